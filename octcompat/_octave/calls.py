@@ -1,8 +1,11 @@
 """Argument counts, name-value options and `nargout`."""
 
+import dis
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from types import FrameType
 from typing import Any, ParamSpec, TypeVar
 
 from octcompat._octave.errors import OctaveError, unknown_name_hint
@@ -14,19 +17,29 @@ Result = TypeVar("Result")
 TOO_MANY_INPUTS = "function called with too many inputs."
 TOO_MANY_OUTPUTS = "function called with too many outputs."
 
+_UNPACKING = (dis.opmap["UNPACK_SEQUENCE"], dis.opmap["UNPACK_EX"])
+_CACHE = dis.opmap["CACHE"]
+
 
 def octave_arity(
-    name: str, *, too_many: str = "too many input arguments.", prints_usage: bool = False
+    name: str,
+    *,
+    too_many: str = "too many input arguments.",
+    prints_usage: bool = False,
+    several_outputs: bool = False,
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Report a call that does not fit the signature with Octave's text instead of a TypeError.
 
     Set `prints_usage` where Octave calls `print_usage`, whose text starts "Invalid call to".
+    Set `several_outputs` to refuse `a, b = f(...)` with no `nargout`, which would unpack rows.
     """
     prefix = f"Invalid call to {name}. Check its arguments" if prints_usage else name
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @functools.wraps(function)
         def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            if several_outputs and "nargout" not in kwargs:
+                refuse_unpacking(name, sys._getframe(1))
             try:
                 return function(*args, **kwargs)
             except TypeError as error:
@@ -38,6 +51,28 @@ def octave_arity(
         return checked
 
     return decorate
+
+
+def refuse_unpacking(name: str, caller: FrameType) -> None:
+    """Raise if `caller` is about to unpack the result of the call that it is making."""
+    code, place = caller.f_code.co_code, caller.f_lasti + 2
+    while place < len(code) and code[place] == _CACHE:
+        place += 2
+    if place >= len(code) or code[place] not in _UNPACKING:
+        return
+    steps = list(dis.get_instructions(caller.f_code))
+    call = [step for step in steps if step.offset < place][-1]
+    span = call.positions
+    if not call.opname.startswith("CALL") or not (span and span.lineno and span.end_lineno):
+        return
+    lines = range(span.lineno, span.end_lineno + 1)
+    if any(s.argval == "map" and s.positions and s.positions.lineno in lines for s in steps):
+        return  # `a, b = list(map(f, ...))` has no frame of its own, and unpacks the list
+    count = code[place + 1] if code[place] == _UNPACKING[0] else 2
+    raise OctaveError(
+        f"{name}: the result is unpacked, but there is one output unless nargout asks for more. "
+        f"Add nargout={count} to get Octave's outputs, or nargout=1 to unpack the first one's rows."
+    )
 
 
 def _describe_mismatch(

@@ -19,7 +19,7 @@ def confusionmat(
 def confusionmat(
     group: Any, grouphat: Any, *pairs: Any, nargout: Literal[2], **options: Any
 ) -> tuple[Integers, Any]: ...
-@octave_arity("confusionmat", prints_usage=True)
+@octave_arity("confusionmat", prints_usage=True, several_outputs=True)
 def confusionmat(group: Any, grouphat: Any, *pairs: Any, nargout: int = 1, **options: Any) -> Any:
     """Count how often each true class was predicted as each class.
 
