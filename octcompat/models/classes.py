@@ -17,10 +17,10 @@ from octcompat._octave.values import (
     as_vector,
     is_empty,
 )
+from octcompat.core.sums import normalized
 from octcompat.models.arguments import has_float_class, row_count
 from octcompat.stats.labels import Labels, as_labels
 from octcompat.stats.naming import level_names
-from octcompat.stats.sums import normalized
 
 
 def label_texts(values: Any) -> list[str]:

@@ -22,12 +22,12 @@ from octcompat._octave.values import (
     is_table,
 )
 from octcompat._random import RngArgument, resolve_stream
+from octcompat.core.sums import column_means
 from octcompat.models.arguments import as_predictor_matrix
 from octcompat.models.base import HoldsData
 from octcompat.models.classes import label_texts, places_of
 from octcompat.models.dataset import categorical_columns, default_names
 from octcompat.models.networks import Classifier, NetworkModel
-from octcompat.stats.sums import column_means
 
 _POINTS = 100
 _BLOCK_VALUES = 2**19

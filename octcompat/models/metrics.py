@@ -11,8 +11,8 @@ from octcompat._engine.network import Network
 from octcompat._engine.threads import available_cores
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, as_real_scalar
-from octcompat.models.libm import exp, log
-from octcompat.stats.sums import normalized, ordered_sum
+from octcompat.core.libm import exp, log
+from octcompat.core.sums import normalized, ordered_sum
 
 
 class Outcome(NamedTuple):

@@ -12,6 +12,7 @@ from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, first_outpu
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, Mask, as_choice, as_real_array, as_vector
 from octcompat._random import RngArgument, Stream, resolve_stream
+from octcompat.core.sums import ordered_sum
 from octcompat.models import metrics
 from octcompat.models.base import Field, HoldsData, Model, cost_field, transform_field
 from octcompat.models.classes import class_of_each, places_of
@@ -25,7 +26,6 @@ from octcompat.models.networks import (
 from octcompat.models.transforms import apply_transform
 from octcompat.stats import cvpartition
 from octcompat.stats.labels import MISSING, as_labels
-from octcompat.stats.sums import ordered_sum
 
 _INHERITED = {
     *("X", "Y", "W", "NumObservations", "PredictorNames", "ResponseName", "CategoricalPredictors"),

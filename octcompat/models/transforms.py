@@ -7,7 +7,7 @@ import numpy as np
 
 from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.values import Floats, as_real_array
-from octcompat.models.libm import exp, log
+from octcompat.core.libm import exp, log
 
 Transform: TypeAlias = str | Callable[[Floats], Any]
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from octcompat._octave.values import Floats, Mask
+from octcompat.core.sums import column_deviations, column_means, normalized, ordered_sum
 from octcompat.models.dataset import Dataset
-from octcompat.stats.sums import column_deviations, column_means, normalized, ordered_sum
 
 
 class Weighting(NamedTuple):

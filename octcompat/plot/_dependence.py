@@ -9,10 +9,10 @@ from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Floats, as_choice
 from octcompat._random import RngArgument, resolve_stream
+from octcompat.core.sums import column_means
 from octcompat.models.classes import label_texts
 from octcompat.models.dependence import Query, parse_query
 from octcompat.plot import _canvas as canvas
-from octcompat.stats.sums import column_means
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from octcompat._octave.values import Integers
-from octcompat.stats.sums import column_deviations, column_means
+from octcompat.core.sums import column_deviations, column_means
 
 # Octave's search recurses once per group and stops with an error at this depth, so beyond it
 # the only answer that Octave ever gives is the greedy one.

@@ -11,9 +11,9 @@ from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Floats, Integers, as_real_scalar, as_vector, as_whole_number
 from octcompat._random import RngArgument, Stream, randperm, resolve_stream
 from octcompat._random.stream import LOCK
+from octcompat.core.sums import normalized
 from octcompat.stats.labels import is_vector, observation_array
 from octcompat.stats.splitting import round_half_up
-from octcompat.stats.sums import normalized
 
 
 @octave_arity("randsample")

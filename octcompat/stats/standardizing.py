@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, first_outputs, octave_arity
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_real_array, as_vector
-from octcompat.stats.sums import column_deviations, column_means
+from octcompat.core.sums import column_deviations, column_means
 
 _FLAGS = ("all", "omitnan", "includenan")
 
@@ -23,7 +23,7 @@ def zscore(
 def zscore(
     x: Any, opt: Any = 0, dim: Any = None, nanflag: str | None = None, *, nargout: Literal[2, 3]
 ) -> tuple[Any, ...]: ...
-@octave_arity("zscore", prints_usage=True)
+@octave_arity("zscore", prints_usage=True, several_outputs=True)
 def zscore(
     x: Any, opt: Any = 0, dim: Any = None, nanflag: str | None = None, *, nargout: int = 1
 ) -> Any:
@@ -120,7 +120,7 @@ def _moments(columns: NDArray[Any], *, population: bool, omit_nan: bool) -> tupl
     filled = columns if omitted is None else np.where(omitted, 0, columns)
     with np.errstate(all="ignore"):
         if omitted is None and _kernel_pays(columns):
-            from octcompat.stats.moment_kernel import fused_moments
+            from octcompat.core.moment_kernel import fused_moments
 
             mu, sigma = fused_moments(columns, population=population)
         else:

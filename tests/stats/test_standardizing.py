@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import octcompat as oc
-from octcompat.stats.moment_kernel import fused_moments
-from octcompat.stats.sums import column_deviations, column_means, compensated_sum, ordered_sum
+from octcompat.core.moment_kernel import fused_moments
+from octcompat.core.sums import column_deviations, column_means, compensated_sum, ordered_sum
 
 
 @pytest.mark.parametrize("rows", [0, 1, 40_000])

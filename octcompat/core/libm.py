@@ -12,6 +12,6 @@ def log(values: Floats) -> Floats:
 
 
 def _apply(values: Floats, *, logarithm: bool) -> Floats:
-    from octcompat.models.libm_kernel import exp_or_log
+    from octcompat.core.libm_kernel import exp_or_log
 
     return exp_or_log(values.flatten(), logarithm).reshape(values.shape)
