@@ -26,7 +26,7 @@ class _Objective:
     """The loss along a line from the current point. The network holds the last trial."""
 
     def __init__(self, network: Network, problem: Problem, threads: int) -> None:
-        self.network, self.l2 = network, problem.l2
+        self.network, self.l2, self.l2_biases = network, problem.l2, problem.l2_biases
         shares = problem.shares()
         self.batch = BatchPass(network, problem, threads, shares)
         self.divisor = len(problem.X) if shares is None else 1
@@ -46,7 +46,7 @@ class _Objective:
         batch = self.batch
         value = batch.differentiate(0, batch.rows, 1 / self.divisor, self.keep_nan) / self.divisor
         if self.l2:
-            value += self.network.penalty(self.l2, batch.gradient)
+            value += self.network.penalty(self.l2, batch.gradient, self.l2_biases)
         slope = compiled.vectors.gather_gradient(
             batch.gradient, self.places, self.direction, self.trial_gradient
         )

@@ -14,7 +14,7 @@ class Problem:
     """Training data and the objective.
 
     `targets` holds 0-based labels, or a row of outputs per observation. `weights` need not sum
-    to one. `l2` adds l2/2 times the sum of squared weights, biases excluded.
+    to one. `l2` adds l2/2 times the sum of squared weights, and of biases if `l2_biases`.
     """
 
     X: Floats
@@ -22,6 +22,7 @@ class Problem:
     loss: Loss
     weights: Floats | None = None
     l2: float = 0.0
+    l2_biases: bool = False
 
     def shares(self) -> Floats | None:
         """The observation weights, scaled to sum to one."""
