@@ -1,26 +1,78 @@
-"""Argument checks for functions with no Octave counterpart, and so no error texts to keep."""
+"""Argument checks that raise: of weights, of pandas' row order, and of Python's own options."""
 
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import (
     Floats,
     as_boolean,
+    as_count,
+    as_counts,
+    as_number,
+    as_positive,
     as_real_array,
-    as_real_scalar,
     as_vector,
-    as_whole_number,
     first_nonfinite_row,
+    is_pandas,
 )
 
 Choice = TypeVar("Choice")
 
 
+class WeightTexts(NamedTuple):
+    """What a function says of each fault in its weights."""
+
+    not_vector: str
+    wrong_length: str
+    negative: str
+    all_zero: str
+    not_finite: str
+
+
+def as_weights(
+    caller: str, value: object, rows: int, texts: WeightTexts, *, allow_nan: bool = False
+) -> Floats:
+    """A weight for each row: none negative or infinite, not all zero, and with a finite sum."""
+    weights = as_vector(value)
+    if weights is None or len(weights) != rows:
+        raise OctaveError(
+            f"{caller}: {texts.not_vector if weights is None else texts.wrong_length}"
+        )
+    if (weights < 0).any():
+        raise OctaveError(f"{caller}: {texts.negative}")
+    if (bad := np.isinf(weights) if allow_nan else ~np.isfinite(weights)).any():
+        row = int(np.argmax(bad))
+        raise OctaveError(f"{caller}: {texts.not_finite} Element {row + 1} is {weights[row]}.")
+    if not (weights > 0).any():
+        raise OctaveError(f"{caller}: {texts.all_zero}")
+    return weights * 2.0**-100 if (weights > 2.0**900).any() else weights  # changes no ratio
+
+
+def require_same_order(caller: str, **arguments: Any) -> None:
+    """Refuse pandas objects that label the same rows in different orders.
+
+    Rows are paired by position here and by label in pandas, and the two would disagree.
+    """
+    labelled = {n: x.index for n, x in arguments.items() if is_pandas(x, "DataFrame", "Series")}
+    for (first, index), (second, other) in itertools.combinations(labelled.items(), 2):
+        if len(index) == len(other) and not index.equals(other) and other.isin(index).all():
+            raise OctaveError(
+                f"{caller}: the index of {second} is that of {first} in another order, so it is "
+                f"unclear which rows belong together. Give {second}.loc[{first}.index] to pair "
+                f"them by label, or {second}.to_numpy() to pair them by position."
+            )
+
+
 class Checks:
-    """Each method returns the value in its working form, or raises an error that names it."""
+    """For functions with no Octave counterpart, and so no error texts to keep.
+
+    Each method returns the value in its working form, or raises an error that names it.
+    """
 
     def __init__(self, caller: str) -> None:
         self.caller = caller
@@ -34,35 +86,30 @@ class Checks:
         return boolean
 
     def positive(self, name: str, value: object) -> float:
-        number = as_real_scalar(value)
-        if number is None or not 0 < number < math.inf:
+        if (number := as_positive(value)) is None:
             raise self.error(f"{name} must be a positive number, not {value!r}.")
         return number
 
     def nonnegative(self, name: str, value: object, below: float = math.inf) -> float:
-        number = as_real_scalar(value)
-        if number is None or not 0 <= number < below:
+        if (number := as_number(value, lambda x: 0 <= x < below)) is None:
             bound = f" and less than {below:g}" if below < math.inf else ""
             raise self.error(f"{name} must be a finite number, at least 0{bound}, not {value!r}.")
         return number
 
     def fraction(self, name: str, value: object) -> float:
-        number = as_real_scalar(value)
-        if number is None or not 0 <= number <= 1:
+        if (number := as_number(value, lambda x: 0 <= x <= 1)) is None:
             raise self.error(f"{name} must be a number from 0 to 1, not {value!r}.")
         return number
 
     def count(self, name: str, value: object, least: int = 1) -> int:
-        number = as_whole_number(value)
-        if number is None or number < least:
+        if (number := as_count(value, least)) is None:
             raise self.error(f"{name} must be a whole number, at least {least}, not {value!r}.")
         return number
 
     def sizes(self, name: str, value: object) -> list[int]:
-        sizes = as_vector(value)
-        if sizes is None or not all(size >= 1 and size.is_integer() for size in sizes.tolist()):
+        if (sizes := as_counts(value)) is None:
             raise self.error(f"{name} must hold positive whole numbers, not {value!r}.")
-        return [int(size) for size in sizes.tolist()]
+        return list(sizes.tolist())
 
     def choice(self, name: str, value: object, choices: Mapping[str, Choice]) -> Choice:
         if not isinstance(value, str) or value.lower() not in choices:

@@ -6,12 +6,14 @@ Octave's text for that argument. Results may share memory with the input: never 
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
+
+from octcompat._octave.limits import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.str_]
 
 _DOUBLE = np.dtype(np.float64)
+WORKING_COPIES = 4  # of a matrix that is trained on: as given, kept, standardised and squared
 
 
 def is_pandas(value: object, *class_names: str) -> bool:
@@ -45,6 +49,8 @@ def as_real_array(value: Any, *, logical: bool = False) -> Floats | None:
                 return None
             value = value.to_numpy(dtype=np.float64, na_value=np.nan)
         elif hasattr(value, "toarray"):  # a SciPy sparse matrix
+            size = WORKING_COPIES * 8.0 * math.prod(value.shape)
+            require_memory("octcompat", "this sparse matrix, which is used in full form,", size)
             value = value.toarray()
         elif hasattr(value, "filled") and value.dtype.kind in kinds:  # masked means missing
             value = value.astype(np.float64).filled(np.nan)
@@ -76,6 +82,31 @@ def as_whole_number(value: object) -> int | None:
     return int(number) if number is not None and number.is_integer() else None
 
 
+def as_number(value: object, holds: Callable[[float], bool]) -> float | None:
+    """A real scalar for which a condition holds."""
+    number = as_real_scalar(value)
+    return number if number is not None and holds(number) else None
+
+
+def as_positive(value: object) -> float | None:
+    """A finite scalar above zero."""
+    return as_number(value, lambda number: 0 < number < math.inf)
+
+
+def as_count(value: object, least: int = 1) -> int | None:
+    """A whole number of at least `least`."""
+    number = as_whole_number(value)
+    return number if number is not None and number >= least else None
+
+
+def as_counts(value: object) -> Integers | None:
+    """A vector of positive whole numbers, which may be empty."""
+    vector = as_vector(value)
+    if vector is None or not all(1 <= x < 2**53 and x.is_integer() for x in vector.tolist()):
+        return None
+    return vector.astype(np.int64)
+
+
 def as_vector(value: object, *, logical: bool = False) -> Floats | None:
     """A scalar, a 1-D array, a row or a column, as a 1-D array."""
     array = as_real_array(value, logical=logical)
@@ -92,6 +123,12 @@ def as_boolean(value: object) -> bool | None:
     if isinstance(value, np.ndarray) and value.dtype == bool and value.size == 1:
         return bool(value.item())
     return None
+
+
+def as_flag(value: object) -> bool | None:
+    """A boolean scalar, or the number 0 or 1."""
+    number = as_real_scalar(value)
+    return bool(number) if number in (0, 1) else as_boolean(value)
 
 
 def as_cellstr(value: Any) -> list[str] | None:
@@ -133,6 +170,20 @@ def first_nonfinite_row(matrix: Floats) -> int | None:
 def as_choice(value: object, choices: Iterable[str]) -> str | None:
     """One of some lower-case words, given in any case."""
     return value.lower() if isinstance(value, str) and value.lower() in choices else None
+
+
+def row_count(value: Any) -> int:
+    """Octave's `rows`, taking a 1-D sequence for a column."""
+    if hasattr(value, "shape"):
+        return int(value.shape[0]) if value.shape else 1
+    return len(value) if isinstance(value, list | tuple | range) else 1
+
+
+def has_float_class(value: Any) -> bool:
+    """Whether Octave would hold a value as single or double. Python's own integers count."""
+    dtype = getattr(value, "dtype", None)
+    narrow_integer = getattr(dtype, "kind", "f") in "iu" and str(dtype).lower() != "int64"
+    return not narrow_integer and as_real_array(value) is not None
 
 
 def is_empty(value: Any) -> bool:
