@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from octcompat._octave.values import as_struct, is_pandas, is_table
 from octcompat.parity.convert import char_rows, stands_for_doubles, to_octave, to_python
 from octcompat.parity.report import Difference, Report, likely_cause, ulps_between
-from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, digest_of
+from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, digest_of, sample_of
 
 _HISTORIES = re.compile(
     r"(?<!ConvergenceInfo)\.(Loss|Accuracy|Gradient|Step|TrainingLoss|TrainingAccuracy|ValidationLoss)$"
@@ -200,8 +200,12 @@ class _Comparison:
             return
         if theirs.digest is None:
             yield from _unequal(path, got, theirs.array, self._apart(got, theirs.array))
-        elif digest_of(got) != theirs.digest:
+        elif digest_of(got) == theirs.digest:
+            return
+        elif theirs.sample is None or not (self.rtol or self.atol):
             yield Difference(path, "digest", digest_of(got), theirs.digest)
+        elif (apart := self._apart(sample := sample_of(got), theirs.sample)).any():
+            yield Difference(path, "sample", sample[apart].item(0), theirs.sample[apart].item(0))
 
     def _apart(self, ours: NDArray[Any], theirs: NDArray[Any]) -> Any:
         if ours.dtype.kind == "c":

@@ -20,7 +20,8 @@ class Difference:
     path
         Where, in Octave's notation. For an array, its first differing element.
     what
-        `value`, `text`, `shape`, `class`, `fields`, `field order`, `property`, `digest` or `error`.
+        `value`, `text`, `shape`, `class`, `fields`, `field order`, `property` or `error`;
+        `digest` or `sample` for an array that a test's recording holds only in short.
     ours, theirs
         What Python and Octave have there.
     count, total

@@ -28,6 +28,8 @@ _BUILT_IN = {
     *(*NUMBER_TYPES, *TIME_KINDS),
     *("char", "cellstr", "cell", "struct", "categorical", "string", "table"),
 }
+_SAMPLED = 6
+_GOLDEN = 0.6180339887498949  # its multiples spread evenly, and follow no row or column
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,8 @@ class Value:
         The elements of a cell or a struct array, in column-major order.
     fields
         The fields of a struct, the variables of a table or the properties of an object.
-    digest
-        Stands in for `data` where a recording leaves a large array out.
+    digest, sample
+        Stand in for `data` where a recording leaves a large array out: see `with_digests`.
     pointer
         The number under which a live session keeps this object.
     identity
@@ -60,6 +62,7 @@ class Value:
     items: tuple["Value", ...] = ()
     fields: Mapping[str, "Value"] | None = None
     digest: str | None = None
+    sample: NDArray[np.float64] | None = field(default=None, repr=False)
     pointer: int | None = field(default=None, repr=False)
     identity: str | None = field(default=None, repr=False)
 
@@ -107,10 +110,28 @@ def digest_of(array: NDArray[Any]) -> str:
     return hashlib.sha256(array.tobytes(order="F")).hexdigest()[:24]
 
 
+def sample_of(array: NDArray[Any]) -> NDArray[np.float64]:
+    """A few elements, then three means in which every element counts according to its place.
+
+    The means are of positive terms, so arrays that agree within a tolerance have samples that do.
+    """
+    flat = array.ravel(order="F").astype(np.float64)
+    places = (np.arange(_SAMPLED) * _GOLDEN % 1 * flat.size).astype(np.intp)
+    shares = np.linspace(0.5, 1, flat.size) / flat.size
+    is_finite = np.isfinite(flat)
+    finite = np.where(is_finite, flat, 0)
+    parts = (np.maximum(finite, 0), np.maximum(-finite, 0), ~is_finite)
+    return np.append(flat[places], [math.fsum((part * shares).tolist()) for part in parts])
+
+
 def with_digests(value: Value, largest: int) -> Value:
-    """`value` with each array of more than `largest` numbers replaced by its digest."""
+    """`value` with each array of more than `largest` numbers replaced by its digest.
+
+    A digest can only confirm identical bits, so floats keep a sample for checks with a tolerance.
+    """
     if value.kind in NUMBER_TYPES and value.data is not None and value.size > largest:
-        return replace(value, data=None, digest=digest_of(value.data))
+        sample = sample_of(value.data) if value.data.dtype.kind == "f" else None
+        return replace(value, data=None, digest=digest_of(value.data), sample=sample)
     return value.map_children(lambda child: with_digests(child, largest))
 
 
@@ -123,6 +144,8 @@ def to_json(value: Value, store: Callable[[str], object] = str) -> dict[str, Any
         node["pointer"] = value.pointer
     elif value.digest is not None:
         node["digest"] = value.digest
+        if value.sample is not None:
+            node["sample"] = store(base64.b64encode(value.sample.tobytes()).decode())
     elif value.data is not None:
         node["data"] = store(base64.b64encode(_pack(value.kind, value.data)).decode())
     else:
@@ -136,7 +159,8 @@ def from_json(node: Mapping[str, Any], fetch: Callable[[Any], bytes] = base64.b6
     """The reverse of `to_json`. `fetch` gives the bytes that a `data` entry stands for."""
     kind, shape = str(node["kind"]), tuple(map(int, node["shape"]))
     if "digest" in node:
-        return Value(kind, shape, digest=node["digest"])
+        sample = np.frombuffer(fetch(node["sample"])) if "sample" in node else None
+        return Value(kind, shape, digest=node["digest"], sample=sample)
     if "data" in node:
         elements = _unpack(kind, fetch(node["data"]), math.prod(shape))
         return Value(kind, shape, elements.reshape(shape, order="F"))

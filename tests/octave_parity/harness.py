@@ -51,6 +51,8 @@ Allowances, each of which needs a reason:
     drifts=True       with `libm`: rounding grows without bound, so skip if the libraries disagree
 
 `parity_tests(..., libm=("exp", "log", "pow"))` names functions that every case depends on.
+A recording holds a large array as a digest, which checks its bits, and a sample, which is checked
+instead where the C libraries disagree.
 
 For Hypothesis or a one-off, use the `octave` fixture, an `octcompat.parity.Octave`::
 
@@ -368,9 +370,7 @@ def _differences(case, name, ours, theirs, libm_differs):
 
     if name == "next draws":
         return within(0)
-    # A digest can only confirm identical bits, which another C library does not give.
-    size = LIBM_TOLERANCE if libm_differs else 0
-    found = [one for one in within(size) if not (libm_differs and one.what == "digest")]
+    found = within(LIBM_TOLERANCE if libm_differs else 0)
     if tolerance := case.tolerance:
         found = [one for one in found if not re.match(tolerance.only, one.path)]
         found += [one for one in within(tolerance.size) if re.match(tolerance.only, one.path)]

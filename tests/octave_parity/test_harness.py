@@ -1,11 +1,13 @@
 """The harness can fail: each kind of wrong twin is caught."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import octcompat as oc
+from tests.octave_parity import harness, test_fcnn_grid
 from tests.octave_parity.harness import Case, Table, Tolerance
 
 X = np.arange(100) / 7
@@ -69,3 +71,52 @@ def test_recording_again_gives_the_same_bytes(table, octave, tmp_path):
     again = Table(tmp_path / "test_area.py", table.cases)
     again.record(octave)
     assert again.path.read_bytes() == table.path.read_bytes()
+
+
+def zeroed(weights):
+    weights[:] = 0
+
+
+def one_moved(weights):
+    weights[1, 2] += 1e-6
+
+
+def two_rows_swapped(weights):
+    weights[[1, 2]] = weights[[2, 1]]
+
+
+def rounded_otherwise(weights):
+    weights[:] = np.nextafter(weights, np.inf)
+
+
+@pytest.fixture(scope="module")
+def grid():
+    return Table(Path(test_fcnn_grid.__file__), test_fcnn_grid.CASES, ("exp", "log", "pow"))
+
+
+@pytest.mark.parametrize(
+    ("mutate", "unlike", "said"),
+    [
+        (zeroed, ["exp"], "sample"),
+        (one_moved, ["exp"], "sample"),
+        (two_rows_swapped, ["exp"], "sample"),
+        (rounded_otherwise, ["exp"], None),
+        (rounded_otherwise, [], "digest"),
+    ],
+)
+def test_another_c_library_excuses_only_rounding(grid, monkeypatch, mutate, unlike, said):
+    def mutant(*args, real=oc.fcnntrain):
+        model = real(*args)
+        mutate(model.LayerWeights[0])
+        return model
+
+    monkeypatch.setattr(oc, "fcnntrain", mutant)
+    monkeypatch.setattr(harness, "_differing", lambda probe: unlike)
+    cases = [case for case in grid.cases if "-0-sgd" in case.name and not case.keeps_arrays][::4]
+    assert len(cases) >= 48
+    for case in cases:
+        if said is None:
+            grid.check(case, grid.recorded)
+        else:
+            with pytest.raises(pytest.fail.Exception, match=rf"LayerWeights\{{1\}}: {said}"):
+                grid.check(case, grid.recorded)
