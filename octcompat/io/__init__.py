@@ -22,12 +22,12 @@ logical. Octave itself saves a table, a categorical or any other classdef object
 of its properties, so that is how one is read and how one must be written.
 """
 
+from octcompat.io._everyday import simplify as simplify
 from octcompat.io._load import load
 from octcompat.io._load import read_variables as read_variables
-from octcompat.io._save import replace_file as replace_file
+from octcompat.io._replace import replace_file as replace_file
 from octcompat.io._save import save
 from octcompat.io._save import write_variables as write_variables
-from octcompat.io._simplify import simplify as simplify
 from octcompat.io._tables import readmatrix, readtable
 from octcompat.io._values import FunctionHandle, StructArray
 from octcompat.io._values import cell as cell

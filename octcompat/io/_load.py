@@ -1,4 +1,4 @@
-"""`load`: finding a file, telling its format, and naming the cause when it cannot be read."""
+"""Finding a file or a bundled data set, and naming the cause when it cannot be read."""
 
 import contextlib
 import fnmatch
@@ -11,14 +11,14 @@ import numpy as np
 from octcompat._octave.calls import octave_arity
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_boolean, as_real_scalar
-from octcompat.io._datasets import DATASETS, read_dataset
+from octcompat.io._everyday import simplify
 from octcompat.io._formats import read_file
-from octcompat.io._simplify import simplify
 from octcompat.io._source import MAX_UNPACKED, Request
-from octcompat.io._values import FileError, struct
+from octcompat.io._values import FileError, cell, char_matrix, struct
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+DATASETS = ("carbig", "carsmall", "fisheriris")
 _NAMES_SHOWN = 1000
 
 
@@ -94,7 +94,7 @@ def _read(caller: str, path: FilePath, request: Request) -> Any:
     if found is not None:
         content = _read_found(caller, found, request)
     elif (dataset := name.removesuffix(".mat")) in DATASETS:
-        content = {k: v for k, v in read_dataset(dataset).items() if request.begin(k)}
+        content = {k: v for k, v in _read_dataset(dataset).items() if request.begin(k)}
     else:
         raise OctaveError(f"{caller}: unable to find file {name}{_missing_hint(name)}")
     for pattern in request.patterns:
@@ -125,3 +125,20 @@ def _read_found(caller: str, name: str, request: Request) -> Any:
     except OSError as error:
         reason = error.strerror or error
         raise OctaveError(f"{caller}: unable to open input file '{name}': {reason}.") from error
+
+
+def _read_dataset(name: str) -> dict[str, Any]:
+    """The exact values of a data set, which scripts/make-datasets writes as JSON."""
+    import json
+
+    with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.json"), "rb") as file:
+        return {variable: _exact(entry) for variable, entry in json.load(file).items()}
+
+
+def _exact(entry: dict[str, Any]) -> Any:
+    values, shape = entry["values"], tuple(entry["size"])
+    if entry["class"] == "char":
+        return char_matrix(values, shape[1])
+    if entry["class"] == "cell":
+        return cell(values, shape)
+    return np.array(values, dtype=np.float64).reshape(shape, order="F")

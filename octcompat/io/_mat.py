@@ -46,16 +46,18 @@ def text_from_units(units: Array) -> Array | str:
     """The exact value of an array of UTF-16 units or of code points. Octave's chars are UTF-8."""
     if units.size == 0 or units.max() < 0x80:
         return char_value(units.astype(np.uint8))
-    if units.ndim > 2:
-        raise FileError("a char array of over two dimensions is supported only as ASCII")
     size = 2 if units.max() <= 0xFFFF else 4
+    lines = np.moveaxis(units.astype(f"<u{size}"), 1, -1)
     try:
-        rows = [row.tobytes().decode(f"utf-{8 * size}-le") for row in units.astype(f"<u{size}")]
+        rows = [
+            row.tobytes().decode(f"utf-{8 * size}-le") for row in lines.reshape(-1, units.shape[1])
+        ]
     except UnicodeDecodeError:
         raise FileError("the file is corrupt: its text is not valid Unicode") from None
     if len(rows) == 1:
         return str(rows[0])
-    return char_matrix([row.rstrip(" ") for row in rows], units.shape[1])
+    chars = char_matrix([row.rstrip(" ") for row in rows], units.shape[1])
+    return np.moveaxis(chars.reshape(*lines.shape[:-1], -1), -1, 1)
 
 
 def handle_from_struct(value: Any) -> FunctionHandle:

@@ -1,4 +1,7 @@
-"""Reading MAT v4, a series of matrices with a header of five integers each."""
+"""Reading MAT v4, a series of matrices with a header of five integers each.
+
+SciPy's reader is no substitute: it joins complex parts by arithmetic, so 1 + Inf i becomes NaN.
+"""
 
 import struct
 from typing import Any

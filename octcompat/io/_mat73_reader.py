@@ -15,6 +15,8 @@ from octcompat.io._values import Array, FileError, Shape, cell, decode, elements
 _DTYPES = {"double": "f8", "single": "f4", "logical": "?", "char": "u2", "canonical empty": "f8"}
 _DTYPES |= {f"{s}int{bits}": f"{s}int{bits}" for s in ("", "u") for bits in (8, 16, 32, 64)}
 _BYTES_PER_VALUE = 256
+# h5py turns HDF5's complaints about a damaged file into all of these.
+_DAMAGE = (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError, OverflowError)
 
 
 def read_mat73(source: Source, request: Request) -> dict[str, Any]:
@@ -27,8 +29,7 @@ def read_mat73(source: Source, request: Request) -> dict[str, Any]:
                 for name in root
                 if not name.startswith("#") and request.begin(name)
             }
-    # h5py turns HDF5's complaints about a damaged file into all of these.
-    except (OSError, LookupError, RuntimeError, TypeError, ValueError, OverflowError) as error:
+    except _DAMAGE as error:
         raise FileError(f"the file is truncated or corrupt ({error})") from None
 
 
@@ -134,18 +135,29 @@ class _Reader:
         return cell(elements, references.shape)
 
     def _field_names(self, node: Any) -> list[str]:
-        if "MATLAB_fields" in node.attrs:
-            return [decode(name.tobytes()) for name in node.attrs["MATLAB_fields"]]
-        return list(node) if isinstance(node, self._h5py.Group) else []
+        names = node.attrs.get("MATLAB_fields")
+        if names is None:
+            return list(node) if isinstance(node, self._h5py.Group) else []
+        if isinstance(names, self._h5py.Reference):  # too many for an attribute
+            names = elements_of(self._data(self._root[names]))
+        return [decode(name.tobytes()) for name in names]
 
     def _read_struct(self, node: Any) -> Any:
-        members = {name: self.member(node, name) for name in self._field_names(node)}
+        """A field that is listed and has no data is empty."""
+        names, present = self._field_names(node), set(node.keys())
+        members = {
+            name: self.member(node, name) for name in names if name in present or "/" in name
+        }
         # The fields of a struct array are cells without a class.
         if members and not any("MATLAB_class" in member.attrs for member in members.values()):
             cells = {name: self._read_cell(member) for name, member in members.items()}
-            return _expand.struct_array(self._request, next(iter(cells.values())).shape, cells)
+            first = next(iter(cells.values()))
+            self._request.unpack((len(names) - len(cells)) * first.size * _BYTES_PER_VALUE)
+            for name in set(names) - present:
+                cells[name] = cell([np.empty((0, 0)) for _ in range(first.size)])
+            return _expand.struct_array(self._request, first.shape, {n: cells[n] for n in names})
         self._enter(node)
-        fields = {name: self.read(member) for name, member in members.items()}
+        fields = {n: self.read(members[n]) if n in members else np.empty((0, 0)) for n in names}
         self._request.leave()
         return struct(fields)
 

@@ -104,10 +104,7 @@ class NativeReader(ABC):
                 data = read(body)
                 if len(data) < body:
                     raise shortage(body, len(data))
-                try:
-                    elements.append(data.decode())
-                except UnicodeDecodeError:
-                    elements.append(decode(data))
+                elements.append(decode(data))
             else:
                 elements.append(body())
         self.request.leave()

@@ -1,6 +1,5 @@
 """Numbers as text, in both directions, without losing a bit."""
 
-import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +12,7 @@ from octcompat.io._values import Array, FileError, decode
 _NA_BITS = {8: 0x7FF840F440000000, 4: 0x7FC207A2}
 _TO_BLANKS = bytes.maketrans(b"\t\r\n(,)", b"      ")
 _FEW_BYTES = 400
-# From here on, SciPy's compiled formatter is worth the time that its import takes.
-MANY_NUMBERS = 20_000
+_WIDEST = {"f": np.float64, "i": np.int64, "u": np.uint64, "b": np.uint64}
 
 
 def _bits(array: Array) -> Array:
@@ -65,7 +63,7 @@ def number_rows(array: Array, columns: int) -> Iterator[Any]:
     """Buffers of text that hold `array`, last index fastest, `columns` numbers to a line."""
     written = 0
     for block in row_major_blocks(array):
-        text = number_lines(block, many=array.size >= MANY_NUMBERS)
+        text = number_lines(block)
         if columns == 1:
             yield text
         else:
@@ -76,39 +74,26 @@ def number_rows(array: Array, columns: int) -> Iterator[Any]:
         written += block.size
 
 
-def number_lines(numbers: Array, *, many: bool = False) -> bytes:
-    """A contiguous 1-D array as text, one number to a line."""
+def number_lines(numbers: Array) -> bytes:
+    """A contiguous 1-D array as text, one number to a line, in the fewest digits that give it back.
+
+    JSON spells finite numbers as Octave reads them, and orjson is many times faster than `%`.
+    """
+    import orjson
+
     numbers = numbers.astype(numbers.dtype.newbyteorder("="), copy=False)
     if numbers.dtype.kind == "c":
-        parts = number_lines(numbers.view(numbers.real.dtype), many=many).split()
+        parts = number_lines(numbers.view(numbers.real.dtype)).split()
         return b"(%b,%b)\n" * numbers.size % tuple(parts)
-    if numbers.dtype.kind != "f":
-        if many and numbers.dtype != np.uint64:
-            return _compiled_lines(numbers.astype(np.int64))
-        return b"%d\n" * numbers.size % tuple(numbers.tolist())
-    if not many:
-        text = b"%.17g\n" * numbers.size % tuple(numbers.tolist())
-    else:
-        with np.errstate(invalid="ignore"):
-            doubles = numbers.astype(np.float64, copy=False)
-            whole = doubles.astype(np.int64)
-        is_whole = np.array_equal(_bits(whole.astype(np.float64)), _bits(doubles))
-        text = _compiled_lines(whole if is_whole else doubles)
-    return _spell_specials(text, numbers) if b"n" in text or b"N" in text else text
-
-
-def _compiled_lines(numbers: Array) -> bytes:
-    """Matrix Market lists a dense column as the shortest digits that give each number back."""
-    from scipy.io import mmwrite
-
-    buffer = io.BytesIO()
-    mmwrite(buffer, numbers.reshape(-1, 1), symmetry="general")
-    return buffer.getvalue().partition(b"\n%d 1\n" % numbers.size)[2]
-
-
-def _spell_specials(text: bytes, numbers: Array) -> bytes:
-    text = text.lower().replace(b"inity", b"").replace(b"inf", b"Inf").replace(b"-nan", b"nan")
-    is_na = _bits(numbers)[np.isnan(numbers)] == _NA_BITS[numbers.itemsize]
-    if not is_na.any():
-        return text.replace(b"nan", b"NaN")
-    return text.replace(b"nan", b"%b") % tuple(np.where(is_na, b"NA", b"NaN").tolist())
+    if not numbers.size:
+        return b""
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        wide = np.require(numbers, _WIDEST[numbers.dtype.kind], "CAE")
+    listed = orjson.dumps(wide, option=orjson.OPT_SERIALIZE_NUMPY)
+    text = (listed[1:-1].replace(b",", b"\n") + b"\n").replace(b".0\n", b"\n")
+    if b"n" not in text:
+        return text
+    odd = numbers[~np.isfinite(wide)]
+    is_na = _bits(odd) == _NA_BITS[odd.itemsize]
+    words = np.select([is_na, np.isnan(odd), np.signbit(odd)], [b"NA", b"NaN", b"-Inf"], b"Inf")
+    return text.replace(b"null", b"%b") % tuple(words.tolist())

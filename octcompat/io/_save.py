@@ -1,9 +1,7 @@
-"""`save`: checking the variables and replacing the file in one step."""
+"""`save`: checking the variables, and handing each to the writer of a format."""
 
 import contextlib
-import os
-import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,9 +9,10 @@ from octcompat._octave.calls import octave_arity
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_struct
 from octcompat.io import _binary_writer, _mat5_writer, _text_writer
-from octcompat.io._exact import make_exact
+from octcompat.io._everyday import is_trained_network, make_exact
 from octcompat.io._load import FilePath, file_name
-from octcompat.io._values import FileError, is_trained_network, struct
+from octcompat.io._replace import replace_file
+from octcompat.io._values import FileError, struct
 
 _WRITERS = {"text": _text_writer, "binary": _binary_writer, "v7": _mat5_writer}
 
@@ -24,7 +23,7 @@ def save(
 ) -> None:
     """Write variables to a file that Octave loads with the same class, size and bits.
 
-    The file is replaced in one step, so a failure leaves the old one whole.
+    A failure leaves the old file whole. The new one keeps its owner, permissions and links.
 
     Parameters
     ----------
@@ -77,29 +76,3 @@ def _file_bytes(caller: str, name: str, variables: Mapping[str, Any], writer: An
             raise OctaveError(
                 f"{caller}: cannot write variable '{variable}' to '{name}': {error}."
             ) from None
-
-
-def replace_file(name: str, buffers: Iterable[Any]) -> None:
-    """Write beside the file and rename, keeping its permissions and any link to it."""
-    old = os.stat(name) if os.path.exists(name) else None
-    if old and not stat.S_ISREG(old.st_mode):  # a pipe or a device must stay what it is
-        with open(name, "wb") as file:
-            file.writelines(buffers)
-        return
-    target = os.path.realpath(name)
-    if old:
-        os.close(os.open(target, os.O_WRONLY))  # a rename would ignore write protection
-    draft = os.path.join(os.path.dirname(target), f".octcompat-{os.urandom(8).hex()}.tmp")
-    mode = stat.S_IMODE(old.st_mode) if old else 0o666
-    try:
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
-            file.writelines(buffers)
-            if old:
-                os.chmod(draft, mode)
-                file.flush()
-                os.fsync(file.fileno())  # the old data may go only once the new is on disk
-        os.replace(draft, target)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise

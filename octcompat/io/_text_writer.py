@@ -9,7 +9,7 @@ import numpy as np
 
 from octcompat.io._blocks import cell_bytes, column_major_bytes
 from octcompat.io._native import CELL_ELEMENT, type_name
-from octcompat.io._numbers import MANY_NUMBERS, number_lines, number_rows
+from octcompat.io._numbers import number_lines, number_rows
 from octcompat.io._values import (
     CHAR,
     Array,
@@ -72,7 +72,7 @@ def _stack(stack: Array) -> bytes:
     header, by_row = _array_header(CELL_ELEMENT, stack.dtype, (rows, columns))
     line = b" ".join([b"%b"] * columns) + b"\n" if by_row else b"%b\n" * columns
     numbers = (stack if by_row else stack.transpose(0, 2, 1)).ravel()
-    words = number_lines(numbers, many=numbers.size >= MANY_NUMBERS).split()
+    words = number_lines(numbers).split()
     pattern: bytes = (header + line * rows) * count
     return pattern % tuple(words)
 
@@ -130,7 +130,7 @@ def _sparse(name: str, matrix: Any) -> Iterator[Any]:
     entries = matrix.tocoo(copy=False)
     for start in range(0, matrix.nnz, _SPARSE_BLOCK):
         part = slice(start, start + _SPARSE_BLOCK)
-        values = number_lines(entries.data[part], many=matrix.nnz >= MANY_NUMBERS).split()
+        values = number_lines(entries.data[part]).split()
         words: list[Any] = values * 3
         words[0::3] = (entries.row[part] + 1).tolist()
         words[1::3] = (entries.col[part] + 1).tolist()

@@ -15,8 +15,6 @@ Shape: TypeAlias = tuple[int, ...]
 MAX_DEPTH = 100
 MAX_DIMENSIONS = 32
 CHAR = np.dtype("S1")
-# The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
-CHAR_COLUMNS = "char_columns"
 
 
 class FileError(Exception):
@@ -163,11 +161,3 @@ def field_cells(structs: StructArray) -> dict[str, Array]:
         name: cell([vars(element)[name] for element in structs], structs.shape)
         for name in structs.fields
     }
-
-
-def is_trained_network(fields: Mapping[str, Any]) -> bool:
-    """Whether these are the fields of a struct from `fcnntrain`."""
-    return {"LayerWeights", "Activations", "Loss"} <= fields.keys()
-
-
-NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")

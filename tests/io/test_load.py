@@ -159,6 +159,11 @@ def test_big_endian_and_old_style_binary():
     )
 
 
+def test_v4_keeps_the_parts_of_a_complex_number_apart():
+    content = struct.pack("<5i2s4d", 0, 1, 2, 1, 2, b"z", 1, -0.0, np.inf, 1)
+    assert bits(load_bytes(content).z) == bits(np.array([complex(1, np.inf), complex(-0.0, 1)]))
+
+
 MATLAB_FILES = sorted(Path(scipy.io.__file__).parent.glob("matlab/tests/data/test*_[4-7].*.mat"))
 
 

@@ -88,6 +88,31 @@ def test_every_class():
     assert bits(list(vars(oc.load("file", squeeze=False)).values())) == bits(expected)
 
 
+def test_pages_of_text_outside_ascii():
+    pages = [["ab", "c\u00f6"], ["\U0001f600", "e "]]
+    units = [[np.frombuffer(row.encode("utf-16-le"), "u2") for row in page] for page in pages]
+    with new_file() as root:
+        add(root, "x", "char", np.transpose(units, (1, 2, 0)))
+    chars = oc.load("file").x
+    assert [oc.io.char_rows(chars[:, :, k]) for k in range(2)] == [pages[0], ["\U0001f600", "e"]]
+
+
+def test_fields_with_no_data_and_names_behind_a_reference():
+    with new_file() as root:
+        shared = root.create_group("#refs#")
+        one = add(shared, "a", "double", [[1.0]])
+        names = shared.create_dataset("b", (3,), h5py.vlen_dtype("S1"))
+        for k, name in enumerate(field_names("z", "gone", "a")):
+            names[k] = name
+        record = mark(root.create_group("s"), "struct", fields=names.ref)
+        add_text(record, "a", "x"), add_text(record, "z", "y")
+        records = mark(root.create_group("t"), "struct", fields=field_names("gone", "k"))
+        records["k"] = references(one, one).T
+    nothing, loaded = np.empty((0, 0)), oc.load("file", squeeze=False)
+    assert bits(loaded.s) == bits({"z": "y", "gone": nothing, "a": "x"})
+    assert bits(loaded.t) == bits(oc.StructArray([{"gone": nothing, "k": np.ones((1, 1))}] * 2))
+
+
 def test_a_file_from_matlab_itself():
     path = Path(scipy.io.__file__).parent / "matlab/tests/data/testhdf5_7.4_GLNX86.mat"
     if not path.exists():

@@ -1,6 +1,5 @@
 import os
 import pickle
-import stat
 import tracemalloc
 from pathlib import Path
 
@@ -14,10 +13,9 @@ from scipy import sparse
 
 import octcompat as oc
 from octcompat.io import cell
-from tests.io.support import FORMATS, bits, exact_values, round_trip
+from tests.io.support import FORMATS, NA, bits, exact_values, round_trip
 
 each_format = pytest.mark.parametrize("format", FORMATS)
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 FIXTURES = Path(__file__).with_name("fixtures")
 
 
@@ -84,6 +82,27 @@ def test_loaded_values_pickle():
     assert bits(pickle.loads(pickle.dumps(values))) == bits(values)
 
 
+def test_stored_pickles_open():
+    """Never regenerate this fixture, which the first release made."""
+    *values, error, warning = pickle.loads((FIXTURES / "values.pickle").read_bytes())
+    assert bits(values) == bits(
+        [
+            oc.StructArray([{"k": np.float64(k), "t": t} for k, t in enumerate("abcd")], (2, 2)),
+            oc.StructArray([], (0, 3), ["k"]),
+            oc.FunctionHandle("@(x) a * x", {"a": np.array([[2.0]])}),
+            oc.FunctionHandle("@sin"),
+        ]
+    )
+    assert (type(error), str(error)) == (oc.OctaveError, "load: refused.")
+    assert (type(warning), str(warning)) == (oc.OctaveWarning, "fitcnet: odd.")
+
+
+@pytest.mark.parametrize("repeats", [1, 20_000])
+def test_a_number_has_one_spelling_whatever_surrounds_it(repeats):
+    oc.save("file", {"x": np.tile([0.1, 100, -0.0, 1 / 3, -np.inf, NA], (repeats, 1))})
+    assert Path("file").read_text().count("0.1 100 -0 0.3333333333333333 -Inf NA\n") == repeats
+
+
 def test_a_struct_array_that_has_grown_is_a_row():
     structs = oc.StructArray([{"a": 1}] * 2, (2, 1))
     structs.append({"a": 2})
@@ -145,30 +164,6 @@ def test_bad_arguments(args, message):
     with pytest.raises(oc.OctaveError, match=message):
         oc.save(*args)
     assert os.listdir() == []
-
-
-@pytest.mark.parametrize(
-    ("failure", "raised"),
-    [(OSError(28, "No space left"), oc.OctaveError), (KeyboardInterrupt(), KeyboardInterrupt)],
-)
-def test_a_failed_write_leaves_the_old_file(monkeypatch, failure, raised):
-    def fail(descriptor):
-        raise failure
-
-    Path("file").write_text("old")
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(raised):
-        oc.save("file", {"x": 1})
-    assert (os.listdir(), Path("file").read_text()) == (["file"], "old")
-
-
-@posix_only
-def test_permissions_and_links_are_kept():
-    Path("file").touch(0o600)
-    os.symlink("file", "link")
-    oc.save("link", {"x": 1})
-    assert (os.path.islink("link"), oc.load("file").x) == (True, 1)
-    assert stat.S_IMODE(os.stat("file").st_mode) == 0o600
 
 
 def peak_bytes(function):

@@ -1,9 +1,7 @@
-"""From whatever the user hands to `save` to exact values.
-
-One shortcut is allowed in the result: a cell of strings may stay an array of dtype `U`.
-"""
+"""Between exact values and everyday ones: `simplify` for `load`, and `make_exact` for `save`."""
 
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,8 @@ import numpy as np
 from octcompat._octave.values import as_struct, is_pandas
 from octcompat.io._values import (
     CHAR,
-    CHAR_COLUMNS,
     MAX_DEPTH,
     MAX_DIMENSIONS,
-    NETWORK_VECTORS,
     Array,
     FileError,
     FunctionHandle,
@@ -22,20 +18,101 @@ from octcompat.io._values import (
     are_all_text,
     cell,
     char_matrix,
+    char_rows,
     common_layout,
     decode,
     elements_of,
     is_octave_number,
-    is_trained_network,
     struct,
 )
 
 _NUMBERS = (int, float, complex, np.number, np.bool_)
 _LARGEST_DIMENSION = 2**31 - 1
+# The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
+_CHAR_COLUMNS = "char_columns"
+_NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")
+# A fixed-width array pads every string to the longest. Past this, the padding is not worth it.
+_PADDING_RATIO = 16
+_PADDING_ALWAYS_ALLOWED = 2**22
+
+
+def is_trained_network(fields: Mapping[str, Any]) -> bool:
+    """Whether these are the fields of a struct from `fcnntrain`."""
+    return {"LayerWeights", "Activations", "Loss"} <= fields.keys()
+
+
+def simplify(value: Any) -> Any:
+    """Make vectors 1-D, 1x1 arrays scalars, vector cells lists, and text arrays of `str`."""
+    if isinstance(value, SimpleNamespace):
+        return _simplify_struct(vars(value))
+    if isinstance(value, StructArray):
+        return StructArray(map(simplify, value), value.shape, value.fields)
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype == object:
+        return _simplify_cell(value)
+    if value.dtype == CHAR:
+        return _simplify_chars(value)
+    if value.shape == (1, 1):
+        return value[0, 0]
+    return value.reshape(-1) if _is_vector(value) else value
+
+
+def _is_vector(array: Array) -> bool:
+    return array.ndim == 2 and 1 in array.shape
+
+
+def _is_numeric(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "fciub"
+
+
+def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
+    simple = {name: simplify(value) for name, value in fields.items()}
+    if is_trained_network(fields):  # as fcnntrain returns it, even after one epoch
+        for name in _NETWORK_VECTORS:
+            if _is_numeric(fields.get(name)) and _is_vector(fields[name]):
+                simple[name] = fields[name].reshape(-1)
+        codes = simple["Activations"]
+        if _is_numeric(codes) and codes.dtype == float and np.isin(codes, np.arange(256)).all():
+            simple["Activations"] = codes.astype(np.int64)
+    return struct(simple)
+
+
+def _simplify_cell(array: Array) -> Any:
+    elements = elements_of(array)
+    is_text = are_all_text(elements)
+    if not is_text and not common_layout(elements):
+        elements = [item if _is_numeric(item) else simplify(item) for item in elements]
+        is_text = are_all_text(elements)
+    if is_text:
+        return _text_array(elements, {}).reshape(
+            -1 if _is_vector(array) else array.shape, order="F"
+        )
+    return elements if _is_vector(array) or array.shape == (0, 0) else cell(elements, array.shape)
+
+
+def _simplify_chars(chars: Array) -> Any:
+    if chars.ndim > 2:
+        return chars
+    if chars.size == 0:
+        return ""
+    return _text_array(char_rows(chars), {_CHAR_COLUMNS: chars.shape[1]})
+
+
+def _text_array(strings: list[str], metadata: dict[str, int]) -> Array:
+    """An array of str: fixed-width, unless that would waste memory or drop trailing NULs."""
+    width, joined = max(map(len, strings)), "".join(strings)
+    allowed = max(_PADDING_RATIO * (len(joined) + len(strings)), _PADDING_ALWAYS_ALLOWED)
+    fits = width * len(strings) <= allowed and "\0" not in joined
+    code = f"U{max(width, 1)}" if fits else "O"
+    return np.array(strings, np.dtype(code, metadata=metadata) if metadata else code)
 
 
 def make_exact(value: Any, depth: int = 0) -> Any:
-    """The exact value that stands for `value`. It may share memory with it."""
+    """The exact value that stands for `value`. It may share memory with it.
+
+    One shortcut is allowed in the result: a cell of strings may stay an array of dtype `U`.
+    """
     _check_depth(depth)
     if isinstance(value, np.ndarray):
         return _exact_array(value, depth)
@@ -75,8 +152,8 @@ def _exact_array(array: Array, depth: int) -> Array:
         array = array.filled(np.nan) if np.ma.is_masked(array) else array.data
     array = np.asarray(array)
     kind, metadata = array.dtype.kind, array.dtype.metadata
-    if metadata and CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
-        return char_matrix(array.tolist(), metadata[CHAR_COLUMNS])
+    if metadata and _CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
+        return char_matrix(array.tolist(), metadata[_CHAR_COLUMNS])
     if array.ndim != 2:
         array = array.reshape(_octave_shape(array.shape))
     if max(array.shape) > _LARGEST_DIMENSION or array.ndim > MAX_DIMENSIONS:
@@ -148,7 +225,7 @@ def _exact_fields(fields: Mapping[Any, Any], depth: int) -> dict[str, Any]:
             raise FileError(f"a field name must be text, not {name!r}")
         exact[name] = make_exact(value, depth + 1)
     if is_trained_network(fields):
-        for name in NETWORK_VECTORS:
+        for name in _NETWORK_VECTORS:
             given, made = fields.get(name), exact.get(name)
             is_flat = isinstance(given, list | tuple) or getattr(given, "ndim", None) == 1
             if is_flat and isinstance(made, np.ndarray) and made.dtype.kind in "fiu":
