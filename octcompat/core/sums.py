@@ -1,26 +1,25 @@
 """Sums, means and standard deviations down the first axis, rounded as Octave rounds them.
 
-NumPy's `sum` adds in pairs. `np.add.accumulate` adds one row after another, as Octave does.
-Each reduction takes a vector or a matrix, and returns a scalar or one value per column.
+Each reduction returns a scalar for a vector, and otherwise one value per column.
 """
 
-from collections.abc import Iterator
-from typing import Any
+import functools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from octcompat._octave.values import Floats
+from octcompat._octave.values import Floats, Mask
 
-_BLOCK = 2**14  # elements whose temporaries stay in cache
+if TYPE_CHECKING:
+    from octcompat._random.loops import Loop
 
 
-def ordered_sum(x: NDArray[Any]) -> Any:
-    """Octave's `sum(x, 1)`."""
-    total = np.zeros(x.shape[1:], x.dtype)
-    for block in _row_blocks(x):
-        total = _running_sums(total, block)[-1]
-    return total[()]
+def ordered_sum(x: NDArray[Any], axis: int = 0) -> Any:
+    """Octave's `sum`. NumPy adds in pairs, but has to subtract one value after another."""
+    return 0 - np.subtract.reduce(x, axis, initial=0)
 
 
 def normalized(weights: Floats) -> Floats:
@@ -31,51 +30,97 @@ def normalized(weights: Floats) -> Floats:
 
 def compensated_sum(x: NDArray[Any]) -> Any:
     """Octave's `sum(x, 1, "extra")`, which also adds up the rounding error of each addition."""
-    total = error = np.zeros(x.shape[1:])
-    with np.errstate(invalid="ignore", over="ignore"):
-        for block in _row_blocks(x):
-            sums = _running_sums(total, block)
-            before, after = sums[:-1], sums[1:]
-            added = after - before
-            error = _running_sums(error, (before - (after - added)) + (block - added))[-1]
-            total = sums[-1]
-        return np.where(np.isfinite(total), total + error, total)[()]
+    with np.errstate(all="ignore"):
+        return _totals(x)[1]
 
 
 def column_means(x: NDArray[Any], counts: Any = None) -> Any:
     """Octave's `mean(x, 1)`. `counts` replaces the number of rows, where some were set to 0."""
-    if x.dtype == np.float32:
-        return np.float32(
-            ordered_sum(x.astype(np.float64)) / (len(x) if counts is None else counts)
-        )
-    return compensated_sum(x) / (len(x) if counts is None else counts)
-
-
-def column_deviations(
-    x: NDArray[Any], *, population: bool = False, omitted: NDArray[np.bool_] | None = None
-) -> Any:
-    """Octave's `std(x, population, 1)`. Entries marked in `omitted` must be 0, and do not count."""
-    counts: Any = len(x) if omitted is None else (len(x) - omitted.sum(axis=0)).astype(x.dtype)
     with np.errstate(all="ignore"):
-        centre = ordered_sum(x) / counts  # `std` does not use `mean`
-        total = np.zeros(x.shape[1:], x.dtype)
-        start = 0
-        for block in _row_blocks(x):
-            squares = np.square(block - centre)
-            if omitted is not None:
-                squares[omitted[start : start + len(block)] & (counts > 0)] = 0
-            total = _running_sums(total, squares)[-1]
-            start += len(block)
-        variances = total / (counts - (not population))
-        return np.sqrt(np.where(counts == 1, total * 0, variances))[()]
+        return _means(x, _totals(x), len(x) if counts is None else counts)
 
 
-def _row_blocks(x: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    rows = max(64, _BLOCK * len(x) // max(1, x.size))
-    return (x[start : start + rows] for start in range(0, len(x), rows))
+def column_deviations(x: NDArray[Any], *, population: bool = False) -> Any:
+    """Octave's `std(x, population, 1)`."""
+    with np.errstate(all="ignore"):
+        return np.sqrt(column_moments(x, population=population)[2])
 
 
-def _running_sums(first: NDArray[Any], block: NDArray[Any]) -> NDArray[Any]:
-    """`first`, then its sum with each row of `block` in turn."""
-    sums = np.concatenate((first[np.newaxis], block))
-    return np.add.accumulate(sums, axis=0, out=sums)
+def column_moments(
+    x: NDArray[Any], *, population: bool = False, omitted: Mask | None = None
+) -> tuple[Any, Any, Any]:
+    """Octave's `mean`, the plainer mean on which its `var` centres, and that `var`.
+
+    The caller silences NumPy's warnings.
+    """
+    counts: Any = len(x)
+    if omitted is not None:
+        counts, x = (len(x) - omitted.sum(axis=0)).astype(x.dtype), np.where(omitted, 0, x)
+    totals = _totals(x)
+    centres = (ordered_sum(x) if x.dtype == np.float32 else totals[0]) / counts
+    filled = x if omitted is None else np.where(omitted, centres, x)
+    squares = _sweep(_add_squares, filled, centres)[1]
+    variances = np.where(counts == 1, squares * 0, squares / (counts - (not population)))[()]
+    return _means(x, totals, counts), centres, variances
+
+
+@functools.cache
+def loop(function: Callable[..., Any]) -> "Loop":
+    """The function as plain Python until compiling it would pay."""
+    from octcompat._random.loops import Loop
+
+    return Loop(function)
+
+
+def _means(x: NDArray[Any], totals: NDArray[Any], counts: Any) -> Any:
+    return np.float32(totals[0] / counts) if x.dtype == np.float32 else totals[1] / counts
+
+
+def _totals(x: NDArray[Any]) -> NDArray[Any]:
+    """The plain sums and the compensated ones, in double precision."""
+    return _sweep(_add_with_errors, x.astype(np.float64, copy=False), 0.0)
+
+
+def _sweep(function: Callable[..., None], x: NDArray[Any], first: Any) -> NDArray[Any]:
+    """Run a loop over the columns. It works in two rows, which start as `first` and as zeros."""
+    matrix = x if x.ndim == 2 else x.reshape(len(x), math.prod(x.shape[1:]))
+    rows, columns = matrix.shape
+    sums = np.zeros((2, *x.shape[1:]), x.dtype)
+    sums[0] = first
+    # Take as many rows of a column at a time as the memory order favours.
+    if matrix.flags.f_contiguous:
+        values, layout = matrix.ravel("F"), (1, rows, rows + 1)
+    else:
+        values, layout = matrix.ravel(), (columns, 1, 8)
+    loop(function).run(values, rows, *layout, sums.reshape(2, columns))
+    return sums
+
+
+def _add_with_errors(
+    values: Floats, rows: int, row_step: int, column_step: int, height: int, sums: Floats
+) -> None:
+    for top in range(0, rows, height):
+        bottom = min(top + height, rows)
+        for j in range(sums.shape[1]):
+            total, error = sums[0, j], sums[1, j]
+            for i in range(top, bottom):
+                # An unsigned index needs no check for wrapping round.
+                before, value = total, values[np.uint64(i * row_step + j * column_step)]
+                total = before + value
+                added = total - before
+                error += (before - (total - added)) + (value - added)
+            if bottom == rows:
+                error = total + error if math.isfinite(total) else total
+            sums[0, j], sums[1, j] = total, error
+
+
+def _add_squares(
+    values: Floats, rows: int, row_step: int, column_step: int, height: int, sums: Floats
+) -> None:
+    for top in range(0, rows, height):
+        for j in range(sums.shape[1]):
+            centre, total = sums[0, j], sums[1, j]
+            for i in range(top, min(top + height, rows)):
+                deviation = values[np.uint64(i * row_step + j * column_step)] - centre
+                total += deviation * deviation
+            sums[1, j] = total

@@ -1,7 +1,6 @@
 """`zscore`."""
 
 import math
-import sys
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, first_outputs, octave_arity
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_real_array, as_vector
-from octcompat.core.sums import column_deviations, column_means
+from octcompat.core.sums import column_deviations, column_means, column_moments
 
 _FLAGS = ("all", "omitnan", "includenan")
 
@@ -107,25 +106,12 @@ def _read_axes(shape: tuple[int, ...], arguments: list[Any]) -> tuple[list[int],
     return axes, "omitnan" in flags
 
 
-def _kernel_pays(columns: NDArray[Any]) -> bool:
-    """Both routes give the same bits. Importing Numba costs what NumPy needs for 2**24 values."""
-    least = 2**12 if "numba" in sys.modules else 2**24
-    return columns.size >= least and len(columns) > 1 and columns.dtype == np.float64
-
-
 def _moments(columns: NDArray[Any], *, population: bool, omit_nan: bool) -> tuple[Any, Any]:
     """Octave's mean and standard deviation of each column, except where rounding ruins them."""
     omitted = np.isnan(columns) if omit_nan else None
-    counts = None if omitted is None else len(columns) - omitted.sum(axis=0)
-    filled = columns if omitted is None else np.where(omitted, 0, columns)
     with np.errstate(all="ignore"):
-        if omitted is None and _kernel_pays(columns):
-            from octcompat.core.moment_kernel import fused_moments
-
-            mu, sigma = fused_moments(columns, population=population)
-        else:
-            mu = column_means(filled, counts)
-            sigma = column_deviations(filled, population=population, omitted=omitted)
+        mu, _, variances = column_moments(columns, population=population, omitted=omitted)
+        sigma = np.sqrt(variances)
         noise = np.abs(mu) * (len(columns) * np.finfo(columns.dtype).eps)
         for column in np.flatnonzero(~((sigma > noise) & (sigma < np.inf))):
             values = columns[:, column]

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import octcompat as oc
-from octcompat.core.moment_kernel import fused_moments
-from octcompat.core.sums import column_deviations, column_means, compensated_sum, ordered_sum
+from octcompat._random.loops import Loop
+from octcompat.core import sums
+from octcompat.core.sums import compensated_sum, ordered_sum
 
 
 @pytest.mark.parametrize("rows", [0, 1, 40_000])
@@ -24,13 +25,18 @@ def test_compensated_sum_recovers_what_rounding_loses():
     assert (ordered_sum(x).tolist(), compensated_sum(x).tolist()) == ([0, np.inf], [1, np.inf])
 
 
-@given(st.integers(2, 200), st.sampled_from([1, 9, 1030]), st.sampled_from("CF"), st.booleans())
-def test_the_kernel_and_numpy_give_the_same_bits(rows, columns, order, population):
-    x = np.asarray(np.exp(8 * oc.rand(rows, columns, rng=rows)) - 300, order=order)
+@pytest.mark.slow
+@given(st.integers(2, 20), st.sampled_from([1, 9, 1030]), st.sampled_from("CF"), st.booleans())
+def test_plain_and_compiled_moments_have_the_same_bits(rows, columns, order, single):
+    x = np.exp(8 * oc.rand(rows, columns, rng=rows)) - 300
+    x = np.asarray(x, np.float32 if single else float, order=order)
     x[0, 1:3] = [np.inf, np.nan][: columns - 1]
-    mu, sigma = fused_moments(x, population=population)
-    assert_array_equal(mu, column_means(x))
-    assert_array_equal(sigma, column_deviations(x, population=population))
+    for function in (sums._add_with_errors, sums._add_squares):
+        sums.loop(function).compile()
+    with np.errstate(all="ignore"), pytest.MonkeyPatch.context() as patch:
+        compiled = sums.column_moments(x)
+        patch.setattr(sums, "loop", Loop)  # a new loop starts as plain Python
+        assert_array_equal(compiled, sums.column_moments(x), strict=True)
 
 
 def test_a_constant_column_gives_zeros():
