@@ -102,7 +102,8 @@ def _demo(options: argparse.Namespace) -> int:
 
 
 def _parity(options: argparse.Namespace) -> int:
-    from octcompat.parity import OctaveCrash, OctaveUnavailable, presentation, verdicts
+    from octcompat.parity import OctaveCrash, OctaveUnavailable
+    from octcompat.parity.scripts import presentation, verdicts
 
     try:
         if options.record:
@@ -128,7 +129,7 @@ def _parity(options: argparse.Namespace) -> int:
 
 def _check_destination(path: Path) -> None:
     """Refuse a bad `--record` before the script runs, and never overwrite a script or its data."""
-    from octcompat.parity.verdicts import is_recording
+    from octcompat.parity.scripts.recording import is_recording
 
     if not path.parent.is_dir():
         raise ValueError(f"--record: there is no folder {path.parent}.")

@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def recorder(request):
     """A second Octave, in which scripts are recorded."""
-    from octcompat.parity.recorder import Recorder
+    from octcompat.parity.scripts.recorder import Recorder
 
     request.getfixturevalue("octave")  # skips or fails where there is none
     with Recorder() as session:

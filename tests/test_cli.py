@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-import octcompat as oc
 from octcompat.cli import main
+from tests.parity.faults import plant
 from tests.parity.test_scripts import COURSE_RECORDING
 
 
@@ -40,8 +40,7 @@ def test_a_script_is_recorded_and_then_replayed_without_octave(
 
 
 def test_json_holds_the_difference_and_the_exit_code(monkeypatch, capsys):
-    real = oc.zscore
-    monkeypatch.setattr(oc, "zscore", lambda x: real(x) * float("nan"))
+    plant(monkeypatch, "zscore", lambda real, x: real(x) * float("nan"))
     assert main(["parity", str(COURSE_RECORDING), "--json"]) == 1
     report = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
     (call,) = (call for call in report["calls"] if call["verdict"] == "different")

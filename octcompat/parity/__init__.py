@@ -3,11 +3,11 @@
 from octcompat.parity.assertion import assert_parity
 from octcompat.parity.comparison import compare
 from octcompat.parity.convert import OctaveObject
-from octcompat.parity.launching import OctaveUnavailable
-from octcompat.parity.recording import Recording
+from octcompat.parity.live.launching import OctaveCrash, OctaveUnavailable
+from octcompat.parity.live.session import Octave
 from octcompat.parity.report import Difference, Report
-from octcompat.parity.session import Octave, OctaveCrash
-from octcompat.parity.verdicts import Finding, ScriptReport, Verdict, check_script
+from octcompat.parity.scripts.recording import Recording
+from octcompat.parity.scripts.verdicts import Finding, ScriptReport, Verdict, check_script
 
 __all__ = [
     "Difference",

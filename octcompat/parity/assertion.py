@@ -4,18 +4,16 @@ import functools
 from dataclasses import replace
 from typing import Any
 
-import octcompat
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._random import Stream, rand, randn
 from octcompat.parity import libm
+from octcompat.parity.calls import Call, attempt_call, counterpart, nargout_keyword
 from octcompat.parity.comparison import check_tolerances
-from octcompat.parity.convert import to_octave
-from octcompat.parity.random_state import RandomState, borrowed_stream, read_state
-from octcompat.parity.recording import Call, elements
-from octcompat.parity.replay import attempt_call, nargout_keyword
-from octcompat.parity.session import Octave, call_job
-from octcompat.parity.shadows import FUNCTIONS
-from octcompat.parity.verdicts import Verdict, judge
+from octcompat.parity.convert import elements, to_octave
+from octcompat.parity.live.random_state import RandomState, borrowed_stream, read_state
+from octcompat.parity.live.session import Octave, call_job
+from octcompat.parity.scripts.shadows import FUNCTIONS
+from octcompat.parity.scripts.verdicts import Verdict, judge
 
 _CALLABLE = (*FUNCTIONS, "cvpartition")
 _ORIENTATION_NOTE = (
@@ -93,7 +91,7 @@ def assert_parity(
         printed=theirs.printed,
         next_draws=theirs.next_draws,
     )
-    function = functools.partial(getattr(octcompat, name), **options, **nargout_keyword(call))
+    function = functools.partial(counterpart(name), **options, **nargout_keyword(call))
     with borrowed_stream():
         attempt = attempt_call(call, list(args), function, rtol, atol)
     if attempt.differences:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octcompat._octave.values import as_struct, is_pandas, is_table
-from octcompat.parity.convert import char_rows, stands_for_doubles, to_octave, to_python
+from octcompat.io import char_rows
+from octcompat.parity.convert import stands_for_doubles, to_octave, to_python
 from octcompat.parity.report import Difference, Report, likely_cause, ulps_between
 from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, digest_of, sample_of
 
@@ -171,7 +172,7 @@ class _Comparison:
                 yield Difference(path, "text", ours, text)
             return
         if theirs.kind == "char":  # one text per row, padded with spaces
-            wanted = np.array([row.rstrip(" ") for row in char_rows(theirs)], object)[:, None]
+            wanted = np.array(char_rows(theirs.array), object)[:, None]
         elif theirs.size == 0:
             wanted = np.empty(theirs.shape, object)
         else:
@@ -312,7 +313,7 @@ def _properties(model: object) -> dict[str, Any]:
 
 
 def _test_rows(partition: Any) -> list[NDArray[Any]]:
-    """The rows of a partition's test sets, as mfiles/octcompat_encode.m lists them."""
+    """The rows of a partition's test sets, as live/mfiles/octcompat_encode.m lists them."""
     return [np.flatnonzero(partition.test(i + 1)) + 1 for i in range(partition.NumTestSets)]
 
 

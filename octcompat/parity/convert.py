@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from octcompat import io
 from octcompat._octave.values import as_struct, is_pandas, is_table
 from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, decode_text, encode_text
 
@@ -43,7 +44,9 @@ def to_octave(value: Any) -> Value:
             1 if value else 0, -1 if value else 0
         )
         return Value("char", codes.shape, codes)
-    if (fields := as_struct(value)) is not None:
+    if isinstance(value, io.StructArray) and len(value) != 1:
+        return Value("struct", value.shape, items=tuple(map(to_octave, value)))
+    if (fields := as_struct(value[0] if isinstance(value, io.StructArray) else value)) is not None:
         return _record("struct", (1, 1), fields)
     if is_table(value):
         return _record("table", value.shape, {str(name): value[name] for name in value})
@@ -119,6 +122,8 @@ def _from_array(array: NDArray[Any]) -> Value:
         array = array.astype(np.float64)
     if array.dtype in _CLASS_OF_DTYPE:
         return Value(_CLASS_OF_DTYPE[array.dtype], array.shape, array)
+    if array.dtype == "S1":
+        return Value("char", array.shape, array.view(np.uint8))
     if array.dtype.kind == "M":
         seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         return _record("datetime", array.shape, {"seconds": seconds})
@@ -135,38 +140,44 @@ def _from_array(array: NDArray[Any]) -> Value:
     return Value("cell", array.shape, items=tuple(map(to_octave, array.ravel(order="F"))))
 
 
-def to_python(value: Value, *, flatten: bool = True) -> Any:
-    """The Python form of an Octave value.
+def to_python(value: Value) -> Any:
+    """The everyday form of an Octave value, as `load` gives it. A lone number is Python's own."""
+    exact = to_exact(value)
+    if value.kind in ("double", "logical") and value.shape == (1, 1):
+        return exact.item()
+    if value.kind in ("string", *TIME_KINDS):  # arrays even with one element, or a missing one
+        return exact.reshape(-1) if exact.ndim == 2 and 1 in exact.shape else exact
+    if value.kind == "char" and value.shape[0] > 1 and not value.size:  # rows still count
+        return np.full(value.shape[0], "")
+    return io.simplify(exact)
 
-    A 1x1 is a scalar and a vector is 1-D, unless `flatten` is off. Matrices in a cell stay 2-D.
-    """
-    if value.kind in NUMBER_TYPES:
-        if value.shape == (1, 1):
-            scalar = value.array[0, 0]
-            return scalar.item() if value.kind in ("double", "logical") else scalar
-        return _shaped(np.array(value.array, order="C"), flatten)
+
+def to_exact(value: Value) -> Any:
+    """The exact value that `octcompat.io` describes, or pandas' form of what files do not hold."""
+    if value.kind in (*NUMBER_TYPES, "cellstr"):
+        return np.array(value.array, order="C")
     if value.kind == "char":
-        rows = char_rows(value)
-        return np.array([row.rstrip(" ") for row in rows]) if len(rows) > 1 else "".join(rows)
-    if value.kind == "cellstr":
-        return _shaped(value.array.astype(str), flatten)
-    if value.kind == "string":
-        return _from_string(value, flatten)
+        is_text = value.shape == (0, 0) or (value.shape == (1, value.size) and value.size)
+        return decode_text(value.array.tobytes()) if is_text else value.array.view("S1")
+    if value.kind == "cell":
+        return io.cell([to_exact(item) for item in value.items], value.shape)
+    if value.kind == "struct":
+        if value.fields is None:
+            return io.StructArray(map(to_exact, value.items), value.shape)
+        return SimpleNamespace(**{name: to_exact(part) for name, part in value.fields.items()})
+    if value.kind == "function_handle" and value.pointer is None:
+        return io.FunctionHandle(to_python(value["text"]))
     if value.kind in TIME_KINDS:
-        return _shaped(_to_times(value), flatten)
-    if value.kind == "categorical":
-        return _to_categorical(value)
-    if value.kind == "table":
-        return _to_frame(value)
-    if value.is_object:
-        return OctaveObject(value)
-    if value.fields is not None:
-        parts = {name: to_python(part, flatten=flatten) for name, part in value.fields.items()}
-        return SimpleNamespace(**parts)
-    return [
-        np.array(item.array, order="C") if item.kind in NUMBER_TYPES else to_python(item)
-        for item in value.items
-    ]
+        return _to_times(value)
+    makers = {"string": _to_texts, "categorical": _to_categorical, "table": _to_frame}
+    return makers.get(value.kind, OctaveObject)(value)
+
+
+def elements(row: Value) -> tuple[Value, ...]:
+    """The items of a cell, also of one that holds only text."""
+    if row.kind == "cellstr":
+        return tuple(map(to_octave, row.array.ravel(order="F")))
+    return row.items
 
 
 def optional_text(value: Value) -> str | None:
@@ -174,20 +185,11 @@ def optional_text(value: Value) -> str | None:
     return str(to_python(value)) if value.kind == "char" else None
 
 
-def char_rows(value: Value) -> list[str]:
-    return [decode_text(row.tobytes()) for row in value.array]
-
-
-def _shaped(array: NDArray[Any], flatten: bool) -> NDArray[Any]:
-    return array.reshape(-1) if flatten and array.ndim == 2 and 1 in array.shape else array
-
-
-def _from_string(value: Value, flatten: bool) -> Any:
+def _to_texts(value: Value) -> Any:
     if not value.size:
-        return _shaped(np.empty(value.shape, dtype=str), flatten)
+        return np.empty(value.shape, dtype=str)
     texts, missing = value["text"].array, value["missing"].array
-    texts = np.where(missing, None, texts) if missing.any() else texts.astype(str)  # type: ignore[call-overload]
-    return _shaped(texts, flatten)
+    return np.where(missing, np.array(None), texts) if missing.any() else texts.astype(str)
 
 
 def _to_times(value: Value) -> NDArray[Any]:

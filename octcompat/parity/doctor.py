@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from octcompat.parity import libm
-from octcompat.parity.launching import OctaveUnavailable
-from octcompat.parity.session import Octave
+from octcompat.parity.live.launching import OctaveUnavailable
+from octcompat.parity.live.session import Octave
 
 _REQUIRED = ("octcompat", "numpy", "scipy", "numba", "pandas", "joblib", "tqdm")
 _EXTRAS = {"oct2py": "parity", "matplotlib": "plot", "scikit-learn": "sklearn", "h5py": "hdf5"}

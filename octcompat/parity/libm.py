@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from octcompat._octave.values import Floats
-from octcompat.parity.session import Octave
+from octcompat.parity.live.session import Octave
 from octcompat.parity.values import digest_of
 
 FUNCTIONS = ("exp", "log", "pow", "erfc")

@@ -1,7 +1,7 @@
 """An Octave value with its class, size and bits, and its form as JSON.
 
 oct2py's own conversions lose shapes, classes and text, so values cross to Octave and into
-recordings in this form. mfiles/octcompat_encode.m and octcompat_decode.m are the other end.
+recordings in this form. The other end is octcompat_encode.m and _decode.m in live/mfiles/.
 """
 
 import base64

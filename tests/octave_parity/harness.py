@@ -82,11 +82,11 @@ import pytest
 
 import octcompat as oc
 from octcompat.parity import OctaveCrash, compare, libm
-from octcompat.parity.archive import read_archive, write_archive
 from octcompat.parity.comparison import error_matches
 from octcompat.parity.convert import cell, to_octave, to_python
-from octcompat.parity.random_state import next_draws
-from octcompat.parity.session import Job, Outcome
+from octcompat.parity.live.random_state import next_draws
+from octcompat.parity.live.session import Job, Outcome
+from octcompat.parity.scripts.recording import read_archive, write_archive
 from octcompat.parity.values import Value, to_json, with_digests
 
 __all__ = ["Case", "Tolerance", "Var", "call", "cell", "parity_tests"]

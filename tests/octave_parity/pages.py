@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from octcompat.parity import known, libm
-from octcompat.parity.recorder import Recorder
+from octcompat.parity.scripts.recorder import Recorder
 from tests.octave_parity import upstream
 
 DOCS = Path(__file__).parents[2] / "docs"

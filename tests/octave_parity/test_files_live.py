@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import octcompat as oc
-from octcompat.parity.session import Job
+from octcompat.parity.live.session import Job
 from octcompat.parity.values import to_json
 from tests.io.support import FORMATS, NA, as_value, bits, every_kind, exact_values, sorted_fields
 

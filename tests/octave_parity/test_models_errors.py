@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import octcompat as oc
-from octcompat.parity.session import Outcome
+from octcompat.parity.live.session import Outcome
 from tests.octave_parity.harness import Case, Table, call, parity_tests
 from tests.octave_parity.model_cases import FLOWERS, MEAS, NUMBERS
 

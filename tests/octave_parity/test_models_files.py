@@ -6,7 +6,7 @@ import pytest
 
 import octcompat as oc
 from octcompat.parity import compare
-from octcompat.parity.session import Job
+from octcompat.parity.live.session import Job
 from tests.octave_parity.model_cases import (
     CARS,
     FLOWERS,

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from octcompat.parity import Verdict, known
-from octcompat.parity.presentation import describe_call
+from octcompat.parity.scripts.presentation import describe_call
 from tests.octave_parity import pages, upstream
 
 EXAMPLES = [(row, code) for row in known.KNOWN for code in row.examples]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from octcompat.parity import Verdict
-from octcompat.parity.verdicts import replay_recording
+from octcompat.parity.scripts.verdicts import replay_recording
 
 SUBJECTS = (
     "fcnntrain",

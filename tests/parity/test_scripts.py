@@ -1,6 +1,5 @@
 """Recording scripts in Octave, and replaying them."""
 
-import functools
 import lzma
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +8,13 @@ import numpy as np
 import pytest
 
 import octcompat as oc
-from octcompat.parity import Recording, Verdict, check_script, shadows
-from octcompat.parity.presentation import as_table
-from octcompat.parity.recorder import RANDOM_CALLS_PER_LINE, Recorder
-from octcompat.parity.scan import lacking_functions
-from octcompat.parity.verdicts import replay_recording
+from octcompat.parity import Recording, Verdict, check_script
+from octcompat.parity.calls import counterpart
+from octcompat.parity.scripts import shadows
+from octcompat.parity.scripts.presentation import as_table
+from octcompat.parity.scripts.recorder import RANDOM_CALLS_PER_LINE, Recorder, lacking_functions
+from octcompat.parity.scripts.verdicts import replay_recording
+from tests.parity.faults import plant
 
 COURSE_SCRIPT = Path(__file__).with_name("course_script.m")
 # Written by: octcompat parity tests/parity/course_script.m --record tests/parity/course_script.rec
@@ -97,8 +98,7 @@ def refuse(result):
     ],
 )
 def test_a_planted_fault_is_reported_at_its_line(monkeypatch, name, fault, verdict, place, said):
-    real = getattr(oc, name)
-    monkeypatch.setattr(oc, name, lambda *args: fault(real(*args)))
+    plant(monkeypatch, name, lambda real, *args: fault(real(*args)))
     report = check_script(COURSE_RECORDING)
     assert listed(report, verdict) == place
     assert said in as_table(report)
@@ -106,8 +106,7 @@ def test_a_planted_fault_is_reported_at_its_line(monkeypatch, name, fault, verdi
 
 
 def test_later_calls_use_octaves_weights_unless_they_train_again(monkeypatch):
-    real = oc.fitcnet
-    monkeypatch.setattr(oc, "fitcnet", lambda *args: real(*args, "IterationLimit", 1, rng=1))
+    plant(monkeypatch, "fitcnet", lambda real, *args: real(*args, "IterationLimit", 1, rng=1))
     findings = {(f.call.line, f.call.name): f for f in check_script(COURSE_RECORDING).findings}
     assert findings[9, "fitcnet"].verdict == Verdict.DIFFERENT
     assert findings[10, "predict"].verdict == Verdict.IDENTICAL
@@ -142,13 +141,12 @@ def test_a_known_difference_does_not_excuse_another_fault(
 ):
     report = check(EXCUSABLE)
     assert report.counts[Verdict.KNOWN] > 0 == report.counts[Verdict.DIFFERENT]
-    monkeypatch.setattr(oc, name, functools.partial(planted, getattr(oc, name)))
+    plant(monkeypatch, name, planted)
     assert listed(replay_recording(report.recording, warm_up=False), Verdict.DIFFERENT) == places
 
 
 def test_another_c_library_does_not_excuse_another_seed(monkeypatch):
-    real = oc.fcnntrain
-    monkeypatch.setattr(oc, "fcnntrain", lambda *args: extra_draw(None) or real(*args))
+    plant(monkeypatch, "fcnntrain", lambda real, *args: extra_draw(None) or real(*args))
     report = replay_recording(replace(Recording.load(COURSE_RECORDING), libm={}))
     assert listed(report, Verdict.DIFFERENT) == "7 fcnntrain"
 
@@ -271,5 +269,5 @@ def test_variables_comments_and_text_are_not_taken_for_functions(tmp_path):
 def test_everything_that_both_have_is_recorded(recorder):
     recorded = {*shadows.FUNCTIONS, *shadows.CLASSES, *shadows.METHODS}
     shared = {name for name in recorder.package_files if hasattr(oc, name)}
-    assert shared - recorded <= set(shadows.DRAWING)
-    assert all(hasattr(oc, name) for name in recorded)
+    assert shared - recorded <= set(shadows.FIGURES) <= set(oc.__all__)
+    assert all(counterpart(name) is getattr(oc, name) for name in recorded)

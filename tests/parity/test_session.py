@@ -8,7 +8,8 @@ from numpy.testing import assert_array_equal
 
 import octcompat as oc
 from octcompat.parity import Octave, OctaveCrash, OctaveUnavailable, assert_parity
-from octcompat.parity.launching import check_versions, find_octave
+from octcompat.parity.live.launching import check_versions, find_octave
+from tests.parity.faults import plant
 
 
 def test_results_follow_the_conventions(octave):
@@ -136,8 +137,7 @@ class TestAssertParity:
         assert len(assert_parity("zscore", iris.meas, nargout=3, octave=octave)) == 3
 
     def test_a_planted_fault_fails_unless_tolerated(self, octave, monkeypatch):
-        real = oc.zscore
-        monkeypatch.setattr(oc, "zscore", lambda x: np.nextafter(real(x), 9))
+        plant(monkeypatch, "zscore", lambda real, x: np.nextafter(real(x), 9))
         with pytest.raises(AssertionError, match=r"ans\(1\).*1 ulp apart"):
             assert_parity("zscore", [2, 4, 9], octave=octave)
         assert_parity("zscore", [2, 4, 9], rtol=1e-15, octave=octave)

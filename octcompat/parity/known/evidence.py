@@ -9,10 +9,9 @@ import numpy as np
 
 from octcompat._octave.values import Floats
 from octcompat._random import Stream
+from octcompat.parity.calls import NOTHING, Attempt
 from octcompat.parity.convert import to_python
-from octcompat.parity.random_state import write_state
-from octcompat.parity.recording import NOTHING
-from octcompat.parity.replay import Attempt
+from octcompat.parity.live.random_state import write_state
 from octcompat.parity.values import NUMBER_TYPES, Value
 
 _FITTED_BY = {"ClassificationNeuralNetwork": "fitcnet", "RegressionNeuralNetwork": "fitrnet"}

@@ -9,13 +9,13 @@ from enum import StrEnum
 from pathlib import Path
 
 from octcompat.parity import libm
-from octcompat.parity.archive import MAGIC
+from octcompat.parity.calls import Attempt, Call, NotSupported
 from octcompat.parity.known import Evidence, Known, explain
-from octcompat.parity.random_state import borrowed_stream
-from octcompat.parity.recorder import Recorder
-from octcompat.parity.recording import Call, Recording
-from octcompat.parity.replay import Attempt, NotSupported, Replayer
+from octcompat.parity.live.random_state import borrowed_stream
 from octcompat.parity.report import Difference, Report
+from octcompat.parity.scripts.recorder import Recorder
+from octcompat.parity.scripts.recording import Recording, is_recording
+from octcompat.parity.scripts.replay import Replayer
 from octcompat.parity.values import Value
 
 
@@ -69,11 +69,6 @@ class ScriptReport:
         if self.recording.error or counts[Verdict.NOT_SUPPORTED] == len(self.findings):
             return 2
         return int(strict and counts[Verdict.IDENTICAL] < len(self.findings))
-
-
-def is_recording(path: str | os.PathLike[str]) -> bool:
-    with open(path, "rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
 
 
 def check_script(path: str | os.PathLike[str], *, timeout: float | None = 600) -> ScriptReport:

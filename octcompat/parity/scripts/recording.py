@@ -1,67 +1,22 @@
-"""What a script did in Octave, call by call."""
+"""What a script did in Octave, and its file: compressed JSON with each distinct array once."""
 
+import base64
+import json
+import lzma
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Self
 
-from octcompat.parity.archive import read_archive, write_archive
+from octcompat.io import replace_file
+from octcompat.parity.calls import Call
 from octcompat.parity.convert import cell, optional_text, to_octave, to_python
-from octcompat.parity.values import Value
+from octcompat.parity.values import Value, from_json, to_json
 
-NOTHING = to_octave(None)
-
-
-@dataclass(frozen=True)
-class Call:
-    """One call in Octave: where it was made, what went in and what came out.
-
-    `name` is the function, method or constructor, or `set.Cost` for an assignment to a property.
-    `callbacks` holds the `args` and `result` of each use of a function handle of the script's.
-    `content` holds the bytes of the file that was loaded, or that `savemodel` wrote.
-    """
-
-    name: str
-    args: tuple[Value, ...]
-    nargout: int
-    state: Value
-    file: str = ""
-    line: int = 0
-    outputs: tuple[Value, ...] = ()
-    error: str | None = None
-    crashed: bool = False
-    printed: str = ""
-    warning: str = ""
-    next_draws: Value = NOTHING
-    seconds: float = 0.0
-    callbacks: tuple[Value, ...] = ()
-    content: Value = NOTHING
-
-    def to_octave(self) -> Value:
-        parts = vars(self).items()
-        return to_octave({k: cell(*part) if isinstance(part, tuple) else part for k, part in parts})
-
-    @classmethod
-    def from_octave(cls, stored: Value) -> Self:
-        parts: dict[str, Any] = {}
-        for part in fields(cls):
-            value = stored[part.name]
-            if part.name in ("args", "outputs", "callbacks"):
-                parts[part.name] = elements(value)
-            elif part.name == "error":
-                parts[part.name] = optional_text(value)
-            elif part.type is Value:
-                parts[part.name] = value
-            else:
-                parts[part.name] = part.type(to_python(value))  # type: ignore[operator]
-        return cls(**parts)
-
-
-def elements(row: Value) -> tuple[Value, ...]:
-    """The items of a cell, also of one that holds only text."""
-    if row.kind == "cellstr":
-        return tuple(map(to_octave, row.array.ravel(order="F")))
-    return row.items
+_FORMAT = "octcompat recording"
+_VERSION = 1
+_LARGEST = 2**30
+_MAGIC = b"\xfd7zXZ\x00"
 
 
 @dataclass(frozen=True)
@@ -114,3 +69,35 @@ class Recording:
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not the recording of a script: {error!r}") from None
+
+
+def is_recording(path: str | os.PathLike[str]) -> bool:
+    with open(path, "rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+def write_archive(path: str | os.PathLike[str], content: Value) -> None:
+    """Write `content`. The same content always gives the same bytes."""
+    arrays: dict[str, int] = {}
+    root = to_json(content, lambda text: arrays.setdefault(text, len(arrays)))
+    document = {"format": _FORMAT, "version": _VERSION, "root": root, "arrays": list(arrays)}
+    text = json.dumps(document, separators=(",", ":")).encode()
+    if len(text) > _LARGEST:
+        raise ValueError(f"{path}: a recording may hold at most {_LARGEST >> 30} GiB.")
+    replace_file(os.fspath(path), [lzma.compress(text, preset=6 if len(text) < 2**23 else 0)])
+
+
+def read_archive(path: str | os.PathLike[str]) -> Value:
+    """Read what `write_archive` wrote. Nothing in the file is run."""
+    try:
+        with lzma.open(path) as file:
+            text = file.read(_LARGEST + 1)
+        if len(text) > _LARGEST:
+            raise ValueError(f"it holds more than {_LARGEST >> 30} GiB")
+        document = json.loads(text)
+        if document["format"] != _FORMAT or document["version"] > _VERSION:
+            raise ValueError("it was written by another program or a later octcompat")
+        arrays = [base64.b64decode(array) for array in document["arrays"]]
+        return from_json(document["root"], arrays.__getitem__)
+    except (lzma.LZMAError, EOFError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise ValueError(f"{path} cannot be read as a recording: {error}") from None

@@ -8,7 +8,7 @@ of its installed file, with a hook atop each method. The folder is temporary.
 import re
 from pathlib import Path
 
-from octcompat.parity.session import Octave
+from octcompat.parity.live.session import Octave
 
 RANDOM_FUNCTIONS = ("rand", "randn", "randi", "randperm", "rng")
 FUNCTIONS = (
@@ -32,6 +32,14 @@ METHODS = (
     *("kfoldPredict", "kfoldLoss", "kfoldMargin", "kfoldEdge", "kfoldfun"),
 )
 PROPERTIES = ("set.Cost", "set.Prior", "set.ScoreTransform", "set.ResponseTransform")
+# octcompat draws these too, but figures are not compared.
+FIGURES = (
+    "confusionchart",
+    "ConfusionMatrixChart",
+    "gscatter",
+    "plotPartialDependence",
+    "sortClasses",
+)
 _BASE_CLASS = "PredictiveModel"
 
 _WRAPPER = 'varargout = octcompat_recorder ("call", "{name}", {original}, nargout, varargin);'

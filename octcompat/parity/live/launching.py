@@ -1,4 +1,4 @@
-"""Finding Octave, starting it through oct2py, and checking that it is recent enough."""
+"""Finding Octave and starting it. Every use of oct2py is here."""
 
 import atexit
 import contextlib
@@ -7,13 +7,19 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from octcompat._octave.errors import OctaveError
 from octcompat._octave.limits import import_extra
 
+MFILES = Path(__file__).with_name("mfiles")
 _OLDEST = {"Octave": (11, 0), "statistics": (2, 0)}
 _HOW_TO_GET = (
     "octcompat needs Octave 11 or later with statistics 2.0 or later. On Debian or Ubuntu, run "
@@ -21,11 +27,15 @@ _HOW_TO_GET = (
     "'pkg install -forge statistics' in it, and set OCTAVE_EXECUTABLE to its octave-cli."
 )
 # oct2py ends a session with a signal, on which Octave would overwrite ./octave-workspace.
-NO_DUMPS = "crash_dumps_octave_core (false);"
+_NO_DUMPS = "crash_dumps_octave_core (false);"
 
 
 class OctaveUnavailable(RuntimeError):
     """No usable Octave. The message says what was found and how to get the right one."""
+
+
+class OctaveCrash(RuntimeError):
+    """Octave ended during a call. The session starts a new one when it is next used."""
 
 
 def find_octave() -> str:
@@ -76,7 +86,7 @@ def _environment_for(executable: str) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def open_bridge(executable: str) -> Any:
+def _open_session(executable: str) -> Any:
     with _environment_for(executable):
         imported_here = "oct2py" not in sys.modules
         try:
@@ -88,9 +98,62 @@ def open_bridge(executable: str) -> Any:
         if imported_here and hasattr(oct2py, "octave"):
             # Left open, oct2py's default session deletes ./octave-workspace when Python exits.
             atexit.register(oct2py.octave.exit)
-            oct2py.octave.eval(NO_DUMPS)
+            oct2py.octave.eval(_NO_DUMPS)
         try:
             return oct2py.Oct2Py(executable=executable, backend="disable", load_octaverc=False)
         except oct2py.Oct2PyError as error:
             said = str(error).partition("\n")[0].rstrip(".")  # the rest dumps pexpect's state
             raise OctaveUnavailable(f"{executable} did not start: {said}. {_HOW_TO_GET}") from None
+
+
+class Bridge:
+    """One Octave process, which answers requests through mfiles/octcompat_serve.m."""
+
+    def __init__(self, executable: str) -> None:
+        self._session = _open_session(executable)
+        self.is_open = True
+        atexit.register(self.close)
+        self.scratch_folder: str = self._session.settings.temp_dir
+        self._session.eval(_NO_DUMPS)
+        self._session.feval("addpath", str(MFILES), nout=0)
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            atexit.unregister(self.close)
+            self._session.exit()
+
+    def exchange(self, request: bytes, timeout: float | None) -> bytes:
+        # oct2py's own timeout only interrupts, which compiled code that hangs never notices.
+        process = self._session._engine.repl.child
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            process.kill(getattr(signal, "SIGKILL", signal.SIGTERM))
+
+        watchdog = threading.Timer(timeout or threading.TIMEOUT_MAX, expire)
+        watchdog.daemon = True
+        watchdog.start()
+        said: list[str] = []
+        codes = np.frombuffer(request, np.uint8).reshape(1, -1)
+        try:
+            reply = self._session.feval(
+                "octcompat_serve", codes, nout=1, stream_handler=said.append
+            )
+        except Exception as error:
+            if str(error).startswith("Octave evaluation error"):  # a value that it cannot build
+                raise OctaveError(str(error).splitlines()[1].removeprefix("error: ")) from None
+            with contextlib.suppress(Exception):  # oct2py has started another Octave by now
+                self._session.eval(_NO_DUMPS, timeout=10)
+            self.close()
+            if expired.is_set():
+                raise TimeoutError(f"Octave did not finish in {timeout:g} s.") from None
+            last_words = " ".join(filter(None, said[-3:]))
+            raise OctaveCrash(f"Octave ended during the call. {last_words}".strip()) from None
+        finally:
+            watchdog.cancel()
+        if reply is None:  # oct2py swallows Ctrl-C and returns nothing
+            self.close()
+            raise KeyboardInterrupt
+        return bytes(reply.tobytes())

@@ -1,41 +1,24 @@
 """A live Octave, reached through oct2py."""
 
-import atexit
-import contextlib
 import json
 import os
-import signal
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
-
-import numpy as np
 
 from octcompat._octave.errors import OctaveError
 from octcompat._random import Stream
 from octcompat.parity.convert import cell, optional_text, to_octave, to_python
-from octcompat.parity.launching import (
-    NO_DUMPS,
-    check_versions,
-    checked_command,
-    find_octave,
-    open_bridge,
-)
-from octcompat.parity.random_state import RandomState, read_state, write_state
+from octcompat.parity.live.launching import Bridge, check_versions, checked_command, find_octave
+from octcompat.parity.live.random_state import RandomState, read_state, write_state
 from octcompat.parity.values import Value, decode_text, from_json, to_json
 
-MFILES = Path(__file__).with_name("mfiles")
-_SET_UP = f"""
-{NO_DUMPS} page_screen_output (false);
+_SET_UP = """
+page_screen_output (false);
 octave = version (); statistics = "";
 try, pkg load statistics; statistics = ver ("statistics").Version; end
 """
-
-
-class OctaveCrash(RuntimeError):
-    """Octave ended during a call. The session starts a new one when it is next used."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +91,7 @@ class Octave:
         self.executable = checked_command(os.fspath(executable)) if executable else find_octave()
         self.timeout = timeout
         self.versions: dict[str, str] = {}
-        self._bridge: Any = None
+        self._bridge: Bridge | None = None
         self._lock = threading.RLock()
         self._start()
 
@@ -120,10 +103,8 @@ class Octave:
 
     def close(self) -> None:
         """End this session's Octave, and no other."""
-        bridge, self._bridge = self._bridge, None
-        if bridge is not None:
-            atexit.unregister(self.close)
-            bridge.exit()
+        if self._bridge is not None:
+            self._bridge.close()
 
     def run(
         self,
@@ -166,60 +147,23 @@ class Octave:
             return []
         batch = cell(*(job.to_octave(keep_objects) for job in jobs))
         with self._lock:
-            if self._bridge is None:
-                self._start()
-            scratch = os.path.join(self._bridge.settings.temp_dir, "printed")
+            bridge = self._bridge if self._bridge and self._bridge.is_open else self._start()
+            scratch = os.path.join(bridge.scratch_folder, "printed")
             request = to_octave({"folder": os.getcwd(), "scratch": scratch, "jobs": batch})
-            text = json.dumps(to_json(request)).encode()
-            reply = self._exchange(np.frombuffer(text, np.uint8).reshape(1, -1))
-        nodes = json.loads(decode_text(reply.tobytes()))
+            reply = bridge.exchange(json.dumps(to_json(request)).encode(), self.timeout)
+        nodes = json.loads(decode_text(reply))
         return [Outcome.from_octave(from_json(node)) for node in nodes]
 
-    def _start(self) -> None:
-        self._bridge = open_bridge(self.executable)
-        atexit.register(self.close)
+    def _start(self) -> Bridge:
+        self._bridge = bridge = Bridge(self.executable)
         try:
-            self._bridge.feval("addpath", str(MFILES), nout=0)
             octave, statistics = self.run(_SET_UP, outputs=["octave", "statistics"])
             self.versions = {"Octave": octave, "statistics": statistics}
             check_versions(self.executable, self.versions)
         except BaseException:
             self.close()
             raise
-
-    def _exchange(self, request: Any) -> Any:
-        # oct2py's own timeout only interrupts, which compiled code that hangs never notices.
-        process = self._bridge._engine.repl.child
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            process.kill(getattr(signal, "SIGKILL", signal.SIGTERM))
-
-        watchdog = threading.Timer(self.timeout or threading.TIMEOUT_MAX, expire)
-        watchdog.daemon = True
-        watchdog.start()
-        said: list[str] = []
-        try:
-            reply = self._bridge.feval(
-                "octcompat_serve", request, nout=1, stream_handler=said.append
-            )
-        except Exception as error:
-            if str(error).startswith("Octave evaluation error"):  # a value that it cannot build
-                raise OctaveError(str(error).splitlines()[1].removeprefix("error: ")) from None
-            with contextlib.suppress(Exception):  # oct2py has started another Octave by now
-                self._bridge.eval(NO_DUMPS, timeout=10)
-            self.close()
-            if expired.is_set():
-                raise TimeoutError(f"Octave did not finish in {self.timeout:g} s.") from None
-            last_words = " ".join(filter(None, said[-3:]))
-            raise OctaveCrash(f"Octave ended during the call. {last_words}".strip()) from None
-        finally:
-            watchdog.cancel()
-        if reply is None:  # oct2py swallows Ctrl-C and returns nothing
-            self.close()
-            raise KeyboardInterrupt
-        return reply
+        return bridge
 
 
 def call_job(name: str, args: Sequence[object], options: Mapping[str, object], nargout: int) -> Job:

@@ -3,8 +3,9 @@
 import contextlib
 import json
 import os
+import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -12,11 +13,12 @@ from typing import Self
 import numpy as np
 
 from octcompat.parity import libm
-from octcompat.parity.convert import optional_text, to_python
-from octcompat.parity.recording import Call, Recording, elements
-from octcompat.parity.scan import lacking_functions
-from octcompat.parity.session import MFILES, Job, Octave, OctaveCrash
-from octcompat.parity.shadows import FUNCTIONS, RANDOM_FUNCTIONS, write_shadows
+from octcompat.parity.calls import Call, counterpart
+from octcompat.parity.convert import elements, optional_text, to_python
+from octcompat.parity.live.launching import MFILES, OctaveCrash
+from octcompat.parity.live.session import Job, Octave
+from octcompat.parity.scripts.recording import Recording
+from octcompat.parity.scripts.shadows import FIGURES, FUNCTIONS, RANDOM_FUNCTIONS, write_shadows
 from octcompat.parity.values import Value, decode_text, from_json
 
 RANDOM_CALLS_PER_LINE = 1000
@@ -44,6 +46,25 @@ for root = {installed.dir, installed.archprefix}
   files = [files; glob(fullfile (root{1}, {"*.m", "*/*.m", "*/*.oct"}))];
 end
 """
+_NOT_CODE = re.compile(
+    r"""
+      ^[ \t]*[%#]\{[ \t]*$ .*? (?:^[ \t]*[%#]\}[ \t]*$|\Z)    # a block comment
+    | (?:[%#]|\.\.\.) [^\n]*                                  # a comment
+    | " (?:[^"\\\n]|\\.)* "
+    | (?<![\w)\]}.']) ' (?:[^'\n]|'')* '                      # elsewhere a quote transposes
+    """,
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+_DEFINITION = re.compile(
+    r"""
+      (?<![\w.]) \w+ (?=[ \t]*=(?!=))         # x = ...
+    | \[ [\w\s,~]* \] (?=[ \t]*=(?!=))        # [x, y] = ...
+    | @[ \t]*\( [\w\s,~]* \)                  # @(x, y)
+    | ^[ \t]*(?:function|load)\b [^\n;]*      # a function with its parameters; load as a command
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class Recorder:
@@ -161,3 +182,18 @@ def _notes(events: Iterable[tuple[str, Value]], script: Path) -> Iterable[str]:
                 f"{_place(event, script)}: only the first {RANDOM_CALLS_PER_LINE} calls for random "
                 "numbers were recorded."
             )
+
+
+def lacking_functions(script: Path, package_functions: Collection[str]) -> tuple[str, ...]:
+    """The package's functions that octcompat lacks, named by the script or its function files."""
+    own_files = {path.stem: path for path in script.parent.glob("*.m")}
+    waiting, used = [script], set[str]()
+    while waiting:
+        # Names are ASCII, so any one-byte encoding finds them.
+        code = _NOT_CODE.sub(" ", waiting.pop().read_text("latin-1"))
+        defined = _NAME.findall(" ".join(_DEFINITION.findall(code)))
+        new = set(_NAME.findall(code)) - set(defined) - used
+        used |= new
+        waiting += [own_files[name] for name in new if name in own_files]
+    unmet = used.intersection(package_functions).difference(own_files, FIGURES)
+    return tuple(sorted(name for name in unmet if counterpart(name) is None))

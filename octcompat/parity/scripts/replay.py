@@ -1,29 +1,30 @@
-"""Making a recorded call again in Python."""
+"""Making a script's recorded calls again in Python."""
 
-import contextlib
 import copy
 import functools
 import inspect
-import io
 import tempfile
-import time
-import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path, PurePath
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-import octcompat
+from octcompat import io
 from octcompat._octave.errors import OctaveError
-from octcompat.parity.comparison import compare, error_matches
-from octcompat.parity.convert import to_python
-from octcompat.parity.random_state import next_draws, write_state
-from octcompat.parity.recording import Call, elements
+from octcompat.parity.calls import (
+    Attempt,
+    Call,
+    NotSupported,
+    attempt_call,
+    counterpart,
+    nargout_keyword,
+)
+from octcompat.parity.comparison import compare
+from octcompat.parity.convert import elements, to_exact, to_python
 from octcompat.parity.report import Difference
-from octcompat.parity.shadows import CLASSES, FUNCTIONS, METHODS, PROPERTIES
-from octcompat.parity.twins import with_octaves_weights
+from octcompat.parity.scripts.shadows import CLASSES, FUNCTIONS, METHODS, PROPERTIES
 from octcompat.parity.values import NUMBER_TYPES, Value
 
 _SAVE_FORMATS = {
@@ -34,69 +35,6 @@ _SAVE_FORMATS = {
     "-mat7-binary": "v7",
 }
 _OUR_FILE = "saved from Python"
-
-
-class NotSupported(Exception):
-    """The call has no counterpart in Python. The message says why."""
-
-
-@dataclass
-class Attempt:
-    """What Python did with a call, and how that differs from what Octave did."""
-
-    call: Call
-    args: list[Any] = field(default_factory=list)
-    results: tuple[Any, ...] = ()
-    error: str | None = None
-    warnings: list[str] = field(default_factory=list)
-    seconds: float = 0.0
-    differences: list[Difference] = field(default_factory=list)
-
-
-def attempt_call(
-    call: Call, args: list[Any], function: Callable[..., Any], rtol: float = 0, atol: float = 0
-) -> Attempt:
-    """Call `function(*args)` from the call's random state, which replaces the global one."""
-    attempt = Attempt(call, args)
-    state = to_python(call.state)
-    with (
-        contextlib.redirect_stdout(io.StringIO()) as printed,
-        warnings.catch_warnings(record=True) as caught,
-    ):
-        warnings.simplefilter("always")
-        write_state(state)
-        started = time.perf_counter()
-        try:
-            result = function(*args)
-            attempt.results = tuple(result) if call.nargout > 1 else (result,)
-        except OctaveError as error:
-            attempt.error = str(error)
-        except NotSupported:
-            raise
-        except Exception as error:  # a fault of ours, or a signature that the call does not fit
-            attempt.error = f"{type(error).__name__}: {error}"
-        attempt.seconds = time.perf_counter() - started
-    attempt.warnings = [str(note.message) for note in caught]
-    attempt.differences = list(_differences(attempt, printed.getvalue(), rtol, atol))
-    return attempt
-
-
-def _differences(attempt: Attempt, printed: str, rtol: float, atol: float) -> Iterator[Difference]:
-    call, ours = attempt.call, attempt.error
-    if call.crashed:
-        yield Difference("error", "error", ours, "Octave crashed or hung")
-        return
-    if ours is not None or call.error is not None:
-        if ours is None or call.error is None or not error_matches(ours, call.error):
-            yield Difference("error", "error", ours, call.error)
-        return
-    for number, (result, theirs) in enumerate(zip(attempt.results, call.outputs, strict=False), 1):
-        is_model = theirs.is_object or call.name == "fcnntrain"
-        name = f"out{number}" if call.nargout > 1 else "Mdl" if is_model else "ans"
-        name = "c" if theirs.kind == "cvpartition" else name
-        yield from compare(result, theirs, name=name, rtol=rtol, atol=atol).differences
-    yield from compare(printed, call.printed, name="printed").differences
-    yield from compare(next_draws(), call.next_draws, name="next draws").differences
 
 
 class Replayer:
@@ -132,7 +70,7 @@ class Replayer:
 
     def _remember(self, theirs: Value, ours: Any) -> None:
         if theirs.identity is not None and theirs.kind == type(ours).__name__:
-            self._twins[theirs.identity] = ours = with_octaves_weights(ours, theirs)
+            self._twins[theirs.identity] = ours = _with_octaves_weights(ours, theirs)
             for name, part in (theirs.fields or {}).items():
                 if part.is_object or part.kind == "cell":
                     self._remember(part, getattr(ours, name, None))
@@ -149,9 +87,8 @@ class Replayer:
             raise NotSupported(f"its {value.kind} was not made by a call that Python could replay")
         _require_counterpart(value)
         if value.kind == "cell" and _list_would_mislead(value):
-            items = (to_python(item, flatten=False) for item in value.items)
-            return np.fromiter(items, object, value.size).reshape(value.shape, order="F")
-        return to_python(value, flatten=False)
+            return io.cell([_oriented(item) for item in value.items], value.shape)
+        return _oriented(value)
 
     def _stand_in(self, source: str) -> Callable[..., Any]:
         """A Python function that answers as the script's function handle did in Octave."""
@@ -165,10 +102,44 @@ class Replayer:
                     *pair, name=f"{source}: input {number}"
                 ).differences
             result = used["result"]
-            return to_python(result, flatten=result.size == 1 or np.ndim(args[0]) < 2)
+            return to_python(result) if np.ndim(args[0]) < 2 else _oriented(result)
 
         handle.__name__ = source.removeprefix("@")
         return handle
+
+
+def _with_octaves_weights(ours: Any, theirs: Value) -> Any:
+    """A copy of a model with Octave's parameters, so that later calls start alike.
+
+    No property can set them, so the copy is made as a pickle's is. Where shapes disagree, it is
+    `ours` itself.
+    """
+    given = theirs.fields or {}
+    taken: dict[str, Any] = {}
+    if "Trained" in given and len(ours.Trained) == given["Trained"].size:
+        taken["Trained"] = list(map(_with_octaves_weights, ours.Trained, given["Trained"].items))
+    elif "LayerWeights" in given:
+        for name in ("LayerWeights", "LayerBiases"):
+            taken[name] = [np.array(part.array, np.float64) for part in given[name].items]
+            if list(map(np.shape, taken[name])) != list(map(np.shape, getattr(ours, name))):
+                return ours
+        for name in ("Mu", "Sigma"):
+            taken[name] = given[name].array.astype(np.float64).ravel()
+            if taken[name].size != getattr(ours, name).size:
+                return ours
+    else:
+        return ours
+    restore, (*header, fields) = ours.__reduce__()
+    return restore(*header, fields | taken)
+
+
+def _oriented(value: Value) -> Any:
+    """The Python form of a value, in which a vector is still a row or a column."""
+    if value.kind == "struct" and value.fields is not None:
+        return SimpleNamespace(**{name: _oriented(part) for name, part in value.fields.items()})
+    plain = to_python(value)
+    is_array = isinstance(plain, np.ndarray) and value.kind != "char"
+    return plain.reshape(value.shape) if is_array else plain
 
 
 def _list_would_mislead(cell: Value) -> bool:
@@ -192,17 +163,11 @@ def _function_for(call: Call, folder: Path) -> Callable[..., Any]:
         return lambda model, value: _assigned(model, call.name.removeprefix("set."), value)
     if call.name in ("load", "loadmodel", "readtable", "savemodel", "save"):
         return _file_function(call, folder)
-    function = getattr(octcompat, call.name)
+    function = counterpart(call.name)
     takes = inspect.getfullargspec(inspect.unwrap(function))
     if call.nargout > 1 and call.error and "nargout" not in takes.kwonlyargs and not takes.varkw:
         raise NotSupported("a Python call cannot ask for more results than a function gives")
     return functools.partial(function, **nargout_keyword(call))
-
-
-def nargout_keyword(call: Call) -> dict[str, int]:
-    """`nargout=`, unless Python's default gives the same outputs. A seeding `rng` gives none."""
-    is_needed = call.nargout > 1 or (call.name == "rng" and call.nargout and call.args)
-    return {"nargout": call.nargout} if is_needed else {}
 
 
 def _assigned(model: object, name: str, value: object) -> object:
@@ -224,19 +189,19 @@ def _file_function(call: Call, folder: Path) -> Callable[..., Any]:
         return [str(to) if i == place else arg for i, arg in enumerate(args)]
 
     def load(*args: Any) -> Any:
-        return octcompat.load(path, *names[1:])
+        return io.load(path, *names[1:])
 
     def save(*args: Any) -> Any:
         # Octave's side is what it read back from its own file.
         chosen = next((_SAVE_FORMATS[flag] for flag in flags if flag in _SAVE_FORMATS), "text")
-        octcompat.save(path, _saved_variables(call), chosen)
-        return octcompat.load(path)
+        io.save(path, _saved_variables(call), chosen)
+        return io.load(path)
 
     def read(*args: Any) -> Any:
-        return getattr(octcompat, call.name)(*redirected(args, path))
+        return counterpart(call.name)(*redirected(args, path))
 
     def savemodel(*args: Any) -> None:
-        octcompat.savemodel(*redirected(args, folder / _OUR_FILE))
+        counterpart("savemodel")(*redirected(args, folder / _OUR_FILE))
 
     if call.name in ("load", "save") and (call.error or not names):
         raise NotSupported(f"Octave could not read a file: {call.error or 'none was named'}")
@@ -253,7 +218,7 @@ def _saved_differences(call: Call, folder: Path) -> tuple[Difference, ...]:
     theirs.write_bytes(call.content.array.tobytes())
     try:
         return compare(
-            *map(octcompat.loadmodel, (folder / _OUR_FILE, theirs)), name="file"
+            *map(counterpart("loadmodel"), (folder / _OUR_FILE, theirs)), name="file"
         ).differences
     except OctaveError as error:
         return (Difference("file", "error", str(error), None),)
@@ -263,4 +228,4 @@ def _saved_variables(call: Call) -> Any:
     if call.outputs[0].fields is None:
         raise NotSupported("octcompat.save does not write plain numeric text")
     _require_counterpart(call.outputs[0])
-    return to_python(call.outputs[0], flatten=False)
+    return to_exact(call.outputs[0])

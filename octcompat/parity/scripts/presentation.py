@@ -4,11 +4,11 @@ import dataclasses
 import math
 from typing import Any
 
+from octcompat.parity.calls import Call
 from octcompat.parity.convert import to_python
-from octcompat.parity.recording import Call
-from octcompat.parity.shadows import CLASSES
+from octcompat.parity.scripts.shadows import CLASSES
+from octcompat.parity.scripts.verdicts import Finding, ScriptReport, Verdict
 from octcompat.parity.values import Value
-from octcompat.parity.verdicts import Finding, ScriptReport, Verdict
 
 _CALL_WIDTH = 52
 

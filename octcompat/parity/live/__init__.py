@@ -1,0 +1,1 @@
+"""A live Octave: starting it, and running code in it."""
