@@ -81,3 +81,22 @@ for name, job in JOBS.items():
 """
     lines = run_python(JOBS + script).stdout.splitlines()
     assert lines == [f"{name} True" for name in ("sgd", "lbfgs", "folds", "adam", "dev")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kilobytes", "cached"), [(128, False), (128, True), (256, True)])
+def test_every_trainer_in_a_thread_with_a_small_stack(kilobytes, cached, tmp_path):
+    script = f"""
+import threading
+from concurrent.futures import ThreadPoolExecutor
+def mostly_zeros(n):
+    return oc.fitrnet(X * (X > 1), Y, LayerSizes=130, IterationLimit=n, rng=3).LayerWeights[0]
+JOBS["mostly zeros"] = mostly_zeros
+threading.stack_size({kilobytes} * 1024)
+with ThreadPoolExecutor(1) as pool:
+    results = [pool.submit(job, 2).result() for job in JOBS.values()]
+print(all((job(2) == result).all() for job, result in zip(JOBS.values(), results)))
+print(threading.stack_size() // 1024)
+"""
+    environment = {} if cached else {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert run_python(JOBS + script, **environment).stdout.split() == ["True", str(kilobytes)]

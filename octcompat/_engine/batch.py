@@ -20,6 +20,7 @@ from octcompat._engine.layout import (
 )
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
+from octcompat._engine.records import NO_FLOATS, NO_INTEGERS, Data, Results, Sweep, Workspace
 from octcompat._engine.threads import available_cores, run_parts
 
 # In the units of `layer_work`.
@@ -32,8 +33,6 @@ _WORK_PER_ROW = 400  # for its loss and its copies
 _BLOCK_SIZE, _SHARED_BLOCK_SIZE = 24_000, 1_000_000
 _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 48, 240
 
-_NO_FLOATS, _NO_INTEGERS = np.empty(0), np.empty(0, np.int64)
-
 _TRANSPOSE, _RESTART, _KEEP_NAN = map(int, (Stage.TRANSPOSE, Stage.RESTART, Stage.KEEP_NAN))
 _FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN
 _PREDICT = Stage.FORWARD | Stage.OUTPUT
@@ -41,9 +40,8 @@ _SCORE = Stage.FORWARD | Stage.LOSS
 _PROPAGATE = Stage.TRANSPOSE | Stage.FORWARD | Stage.SLOPES | Stage.LOSS | Stage.BACKWARD
 _SCORE_SUMS = Stage.RESTART | Stage.TOTAL
 _GRADIENT_SUMS = Stage.RESTART | Stage.TOTAL | Stage.GRADIENT
-
-# The kernel bound to its arrays and rows. It still takes: stages, two layers, part, parts.
-Sweep = Callable[[int, int, int, int, int], None]
+_FLOAT64 = np.dtype(np.float64)
+_NO_RESULTS = Results(NO_FLOATS, NO_INTEGERS, NO_FLOATS)
 
 
 class Cost(NamedTuple):
@@ -67,44 +65,43 @@ def useful_threads(threads: int, work: int) -> int:
 
 
 def _custom_layers(
-    network: Network, layout: Plan, memory: Floats, rows: int, sweep: Sweep, stages: int
-) -> int:
-    """Run one block forward through its last custom activation; return the next layer."""
-    first = 0
+    network: Network, layout: Plan, workspace: Workspace, data: Data, sweep: Sweep
+) -> Sweep:
+    """Run one block forward through its last custom activation; return what is left to do."""
+    memory, rows, first = workspace.memory, sweep.stop - sweep.start, 0
     for index, layer in enumerate(layout.layers):
         if network.custom and layer.activation == Activation.CUSTOM:
-            sweep(stages & _FORWARD_BITS, first, index + 1, 0, 1)
+            stages = sweep.stages & _FORWARD_BITS
+            forward = Sweep(stages, sweep.start, sweep.stop, first, index + 1, sweep.scale)
+            compiled.batch.sweep(workspace, data, _NO_RESULTS, forward, 0, 1)
             y = block_view(memory, layer.y, rows, layer.neurons)
             if stages & Stage.SLOPES:
                 slopes = network.custom.derivative(y.copy())
                 block_view(memory, layer.slope, rows, layer.neurons)[:] = slopes
             y[:] = network.custom.function(y.copy())
             first = index + 1
-    return first
+    return sweep._replace(first_layer=first)
 
 
 def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Floats]:
     """The 0-based place of each row's first largest score, and the scores."""
     widths, activations, rows = network.widths, network.activations, len(X)
-    if X.shape[1] != widths[0]:
-        raise ValueError(f"X must have {widths[0]} columns")
+    data, depth = Data(X, rows, *_steps(X, widths[0])), len(activations)
     row_work, _, block_rows = cost(widths, activations)
     layout = plan(widths, activations, min(rows, block_rows), False)
     places, scores = np.empty(rows, np.int64), np.empty(rows * widths[-1])
+    results = Results(scores, places, NO_FLOATS)
     small = rows * row_work < _WORK_PER_THREAD
 
     def run(start: int, count: int, part: int, parts: int) -> None:
         # Aligned memory is faster to use but slower to get.
         memory = np.empty(layout.size) if small else aligned_empty(layout.size)
-        sweep = functools.partial(
-            compiled.batch.sweep, layout.table, network.parameters, memory, layout.rows, X,
-            _NO_INTEGERS, _NO_FLOATS, _NO_FLOATS, 0, 0.0, scores, places, _NO_FLOATS,
-            start + count * part // parts, start + count * (part + 1) // parts,
-        )  # fmt: skip
-        first = (
-            _custom_layers(network, layout, memory, count, sweep, _PREDICT) if network.custom else 0
-        )
-        sweep(_PREDICT, first, len(activations), 0, 1)
+        workspace = Workspace(layout.table, depth, network.parameters, memory, layout.rows)
+        low, high = start + count * part // parts, start + count * (part + 1) // parts
+        sweep = Sweep(_PREDICT, low, high, 0, depth, 0.0)
+        if network.custom:
+            sweep = _custom_layers(network, layout, workspace, data, sweep)
+        compiled.batch.sweep(workspace, data, results, sweep, 0, 1)
 
     if small and not network.custom:
         run(0, rows, 0, 1)
@@ -151,13 +148,10 @@ class BatchPass:
         self.plan = plan(network.widths, network.activations, block_rows, True, dropout)
         self.memory = self.plan.new_memory()
         self.totals = np.zeros(2)
-        self.operands = (
-            self.plan.table,
-            network.parameters,
-            self.memory,
-            block_rows,
-            *_problem_operands(network, problem, scales),
+        self.workspace = Workspace(
+            self.plan.table, len(self.plan.layers), network.parameters, self.memory, block_rows
         )
+        self.data = _training_data(network, problem, scales)
 
     @functools.cached_property
     def gradient(self) -> Floats:
@@ -166,7 +160,7 @@ class BatchPass:
 
     def score(self) -> tuple[float, float]:
         """The summed loss and the number of hits, which is NaN if a score is."""
-        self._run(0, self.rows, _SCORE, _SCORE_SUMS, 1.0, _NO_FLOATS)
+        self._run(0, self.rows, _SCORE, _SCORE_SUMS, 1.0, NO_FLOATS)
         loss, hits = self.totals.tolist()
         return loss, hits
 
@@ -184,50 +178,63 @@ class BatchPass:
         """
         stages = _PROPAGATE | _KEEP_NAN if keep_nan else _PROPAGATE
         if after_forward:
-            self._run(start, stop, stages & _FORWARD_BITS, 0, scale, _NO_FLOATS)
+            self._run(start, stop, stages & _FORWARD_BITS, 0, scale, NO_FLOATS)
             after_forward()
             stages &= ~Stage.FORWARD
         self._run(start, stop, stages, _GRADIENT_SUMS, scale, self.gradient)
         return self.totals.item(0)
 
     def _run(
-        self, start: int, stop: int, by_rows: int, by_sums: int, scale: float, results: Floats
+        self, start: int, stop: int, by_rows: int, by_sums: int, scale: float, gradient: Floats
     ) -> None:
-        network, depth, parts = self.network, len(self.plan.layers), self.parts
-        operands = (*self.operands, scale, results, _NO_INTEGERS, self.totals)
+        network, workspace, data = self.network, self.workspace, self.data
+        depth = workspace.depth
+        results = Results(gradient, NO_INTEGERS, self.totals)
         for low in range(start, stop, self._chunk):
-            high = min(stop, low + self._chunk)
-            sweep = functools.partial(compiled.batch.sweep, *operands, low, high)
-            if parts == 1:
-                first = 0
-                if network.custom and by_rows & Stage.FORWARD:
-                    first = _custom_layers(
-                        network, self.plan, self.memory, high - low, sweep, by_rows
-                    )
-                sweep(by_rows | by_sums, first, depth, 0, 1)
+            sweep = Sweep(by_rows | by_sums, low, min(stop, low + self._chunk), 0, depth, scale)
+            if self.parts > 1:
+                self._run_on_threads(results, sweep, by_rows, by_sums)
             else:
-                if by_rows & _TRANSPOSE:
-                    sweep(_TRANSPOSE, 0, depth, 0, 1)
-                run_parts(functools.partial(sweep, by_rows & ~_TRANSPOSE, 0, depth), parts)
-                sum_parts = parts if by_sums & Stage.GRADIENT else 1
-                run_parts(functools.partial(sweep, by_sums, 0, depth), sum_parts)
+                if network.custom and by_rows & Stage.FORWARD:
+                    sweep = _custom_layers(network, self.plan, workspace, data, sweep)
+                compiled.batch.sweep(workspace, data, results, sweep, 0, 1)
             by_rows &= ~_TRANSPOSE
             by_sums &= ~_RESTART
 
+    def _run_on_threads(self, results: Results, sweep: Sweep, by_rows: int, by_sums: int) -> None:
+        kernel = functools.partial(compiled.batch.sweep, self.workspace, self.data, results)
+        for stages, parts in (
+            (by_rows & _TRANSPOSE, 1),
+            (by_rows & ~_TRANSPOSE, self.parts),
+            (by_sums, self.parts if by_sums & Stage.GRADIENT else 1),
+        ):
+            if stages:
+                run_parts(functools.partial(kernel, Sweep(stages, *sweep[1:])), parts)
 
-def _problem_operands(
-    network: Network, problem: Problem, scales: Floats | None
-) -> tuple[Floats, Integers, Floats, Floats, int]:
+
+def _steps(X: Floats, columns: int) -> tuple[int, int]:
+    """The strides of X in elements, once it is known to be what the kernels take it for."""
+    if X.ndim != 2 or X.shape[1] != columns or X.dtype != _FLOAT64 or not X.flags.aligned:
+        raise ValueError(f"X must be an aligned float64 matrix with {columns} columns")
+    row_bytes, column_bytes = X.strides
+    return row_bytes // 8, column_bytes // 8
+
+
+def _training_data(network: Network, problem: Problem, scales: Floats | None) -> Data:
     """The kernels check no bounds, so every size is checked here."""
     X, targets, outputs = problem.X, problem.targets, network.widths[-1]
-    if targets.ndim == 1:
-        labels, values = np.ascontiguousarray(targets, np.int64), _NO_FLOATS
+    if labelled := targets.ndim == 1:
+        labels, values = np.ascontiguousarray(targets, np.int64), NO_FLOATS
         fits = labels.view(np.uint64).max() < outputs
     else:
-        labels, values = _NO_INTEGERS, np.ascontiguousarray(targets, np.float64).reshape(-1)
-        fits = targets.shape[1] == outputs
-    if not fits or X.shape != (len(targets), network.widths[0]):
+        labels, values = NO_INTEGERS, np.ascontiguousarray(targets, np.float64).reshape(-1)
+        fits = targets.shape[1:] == (outputs,)
+    if not fits or len(X) != len(targets):
         raise ValueError("the data do not fit the network")
     if scales is not None and scales.shape != (len(X),):
         raise ValueError("there must be one weight per row")
-    return X, labels, values, _NO_FLOATS if scales is None else scales, int(problem.loss)
+    weights = NO_FLOATS if scales is None else np.ascontiguousarray(scales, np.float64)
+    return Data(
+        X, len(X), *_steps(X, network.widths[0]), problem.loss, labelled, labels, values,
+        scales is not None, weights,
+    )  # fmt: skip

@@ -60,5 +60,3 @@ class Stage(IntEnum):
     RESTART = 128  # the gradient and the totals start from zero
     SLOPES = 256  # FORWARD keeps what BACKWARD will need
     KEEP_NAN = 512  # tanh overflows to NaN, as in Octave, instead of saturating
-    LABELS = 1024  # the targets are labels
-    WEIGHTED = 2048  # each row has a scale

@@ -2,45 +2,43 @@
 
 import functools
 import os
-import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
-import llvmlite.binding
-import numba
 from numba import types
-from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
+
+from octcompat._engine import numba_internals
+from octcompat._engine.layout import Floats, Integers, Matrix
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# No fastmath: it would reorder sums and fuse multiplies with adds.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-
 ON_GLIBC = "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ())
+_ENGINE = Path(__file__).parent
 
 
 class Pointer(Protocol):
-    """The address of a float64. Kernels use these because array slices count references."""
+    """The address of a float64."""
 
-    def __getitem__(self, index: int) -> float: ...
-    def __setitem__(self, index: int, value: float) -> None: ...
+    def __getitem__(self, index: int, /) -> float: ...
+    def __setitem__(self, index: int, value: float, /) -> None: ...
 
 
 class IndexPointer(Protocol):
     """The address of an int64."""
 
-    def __getitem__(self, index: int) -> int: ...
-    def __setitem__(self, index: int, value: int) -> None: ...
+    def __getitem__(self, index: int, /) -> int: ...
+    def __setitem__(self, index: int, value: int, /) -> None: ...
 
 
 POINTER, INDEX_POINTER = types.CPointer(types.float64), types.CPointer(types.int64)
-_MACHINE_TYPES = {
+_MACHINE_TYPES: dict[object, Any] = {
     Pointer: POINTER,
     IndexPointer: INDEX_POINTER,
+    Floats: types.Array(types.float64, 1, "C"),
+    Integers: types.Array(types.int64, 1, "C"),
+    Matrix: types.Array(types.float64, 2, "A", readonly=True),
     int: types.int64,
     float: types.float64,
     bool: types.boolean,
@@ -48,106 +46,80 @@ _MACHINE_TYPES = {
 }
 
 
+def machine_type(annotation: Any, *, arrays: bool = False) -> Any:
+    """Numba's type for an annotation. An array is a pointer, unless `arrays` is set."""
+    if annotation not in _MACHINE_TYPES:
+        fields = annotation.__annotations__.values()
+        kinds = [machine_type(field, arrays=arrays) for field in fields]
+        return numba_internals.record_of(annotation, kinds)
+    kind = _MACHINE_TYPES[annotation]
+    return types.CPointer(kind.dtype) if isinstance(kind, types.Array) and not arrays else kind
+
+
 def kernel(function: Function) -> Function:
     """Compile a function for calls from Python: on first use, cached on disk, without the GIL."""
-    return cast(Function, _dispatcher(function))
+    return cast(Function, numba_internals.dispatcher(_stamped(function)))
 
 
-def typed_kernel(*argument_types: Any) -> Callable[[Function], Function]:
+def typed_kernel(*argument_types: Any, allocates: bool = True) -> Callable[[Function], Function]:
     """Like `kernel`, but compiled once only, whatever the strides and flags of its arrays."""
+    return lambda function: _on_first_call(function, argument_types, allocates, checked=True)
 
-    def decorate(function: Function) -> Function:
-        dispatcher = _dispatcher(function)
 
-        @functools.wraps(function)
-        def call(*arguments: Any) -> Any:
-            if not dispatcher.overloads:
-                with global_compiler_lock, event.install_listener("numba:compile", _notice):
-                    if not dispatcher.overloads:
-                        dispatcher.compile(argument_types)
-                        dispatcher.disable_compile()
-            return dispatcher(*arguments)
+def record_kernel(function: Function) -> Function:
+    """A kernel that takes records, compiled for the types in its annotations. It cannot allocate.
 
-        return cast(Function, call)
+    Numba takes microseconds to recognise a record, so the caller answers for every type.
+    """
+    *annotations, _ = function.__annotations__.values()
+    kinds = tuple(machine_type(annotation, arrays=True) for annotation in annotations)
+    return _on_first_call(function, kinds, allocates=False, checked=False)
 
-    return decorate
+
+def _on_first_call(
+    function: Function, kinds: tuple[Any, ...], allocates: bool, checked: bool
+) -> Function:
+    entry: Callable[..., Any] | None = None
+
+    @functools.wraps(_stamped(function))
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = numba_internals.entry_point(function, kinds, allocates, checked)
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
 def subroutine(function: Function) -> Function:
     """Make a small function callable from kernels. Each caller compiles its own copy."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba_internals.inlined(function))
 
 
 def linked(function: Function) -> Function:
-    """Make a large function callable from kernels, compiled and cached once, on import.
+    """Make a large function callable from kernels, compiled and cached once.
 
-    Its annotations give its machine signature.
+    Its annotations give its machine signature. Records reach it through `with_pointers`.
     """
-    *arguments, result = (_MACHINE_TYPES[kind] for kind in function.__annotations__.values())
-    signature = result(*arguments)
-    with event.install_listener("numba:compile", _notice):
-        code = _cached(functools.partial(numba.cfunc, signature, error_model="numpy"), function)
-    symbol = f"octcompat_{function.__qualname__}"
-    llvmlite.binding.add_symbol(symbol, code.address)
-    _linked_code.append(code)
-    return cast(Function, types.ExternalFunction(symbol, signature))
+    *arguments, result = map(machine_type, function.__annotations__.values())
+    return cast(Function, numba_internals.shared(_stamped(function), result(*arguments)))
 
 
 def cache_folder() -> Path | None:
     """Where the engine's compiled kernels are kept, or None if no folder is writable."""
-    from octcompat._engine.kernels.batch import sweep
-
-    path = _dispatcher(cast(Any, sweep).__wrapped__).stats.cache_path
-    return None if path is None else Path(path)
+    return numba_internals.cache_folder_for(_ENGINE / "kernels" / "__init__.py")
 
 
-def _dispatcher(function: Callable[..., Any]) -> Any:
-    return _cached(functools.partial(numba.njit, nogil=True, **_OPTIONS), function)
-
-
-def _cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
+def _stamped(function: Function) -> Function:
     # Numba notices edits to a kernel's own file only. The name of its cache file comes from
     # __qualname__, so a digest there covers the subroutines in other files too.
     function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    try:
-        return compiler(cache=True)(function)
-    except RuntimeError:  # no cache folder is writable
-        return compiler()(function)
+    return function
 
 
 @functools.cache
 def _source_digest() -> str:
-    engine = Path(__file__).parent
-    sources = [
-        Path(__file__),
-        engine / "codes.py",
-        engine / "layout.py",
-        *sorted(engine.glob("kernels/*.py")),
-    ]
+    shared = ("codes.py", "compiler.py", "layout.py", "numba_internals.py", "records.py")
+    sources = [*(_ENGINE / name for name in shared), *sorted(_ENGINE.glob("kernels/*.py"))]
     text = b"".join(path.read_bytes() for path in sources)
     return f"{zlib.crc32(text, ON_GLIBC):08x}"
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause to a person at a terminal. A cache hit fires no compile event."""
-
-    shown = False
-
-    def on_start(self, event: Any) -> None:
-        if not self.shown and sys.stderr is not None and sys.stderr.isatty():
-            print("octcompat: compiling for this machine, once...", file=sys.stderr, flush=True)
-        self.shown = True
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-_notice = _CompileNotice()
-_linked_code: list[Any] = []
-
-if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its parent's compilation
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )

@@ -3,7 +3,6 @@
 The passes of a batch are stacked as the rows of one block, so their gradients add up unaided.
 """
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.layout import Floats, block_view, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import Problem
+from octcompat._engine.records import Passes
 from octcompat._engine.threads import run_parts
 
 _LEAST_STRENGTH = 1e-7
@@ -55,10 +55,12 @@ def variance(
     """`strength` times the variance of a padded (passes, rows, count) block, and its gradient."""
     passes, rows, count = shape
     scale, squares = strength / (passes * rows * count), np.empty(rows)
-    task = functools.partial(
-        compiled.variance.deviations, activations, gradient, passes, rows, count, padded(count),
-        int(transform), shepherd, scale, squares,
-    )  # fmt: skip
+    layer = Passes(activations, gradient, passes, rows, count, padded(count))
+
+    def task(part: int, parts: int) -> None:
+        spare = np.zeros((3 * passes + 1) * layer.stride)
+        compiled.updates.deviations(layer, transform, shepherd, scale, squares, spare, part, parts)
+
     run_parts(task, parts)
     return scale * float(squares.sum())
 
@@ -121,10 +123,12 @@ class EnsemblePass:
     def _penalties(self, rows: int) -> list[float]:
         strengths, transforms, shepherd = self.penalty or Variance((), ())
         memory, layers = self.batch.memory, self.batch.plan.layers
+        total = self.passes * rows
         return [
             variance(
-                memory[layer.y :], memory[layer.extra :], (self.passes, rows, layer.neurons),
-                transform, shepherd, strength, self.batch.parts,
+                memory[layer.y : layer.y + total * layer.stride],
+                memory[layer.extra : layer.extra + total * layer.stride],
+                (self.passes, rows, layer.neurons), transform, shepherd, strength, self.batch.parts,
             )
             for layer, strength, transform in zip(layers, strengths, transforms, strict=True)
             if strength > _LEAST_STRENGTH

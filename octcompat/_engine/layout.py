@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import itertools
-from typing import NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from octcompat._engine.codes import Activation
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
+# To a kernel, `Floats` and `Integers` are contiguous vectors. This has any strides.
+Matrix: TypeAlias = Annotated[Floats, "matrix"]
 
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
 ABSENT = -1

@@ -1,15 +1,16 @@
 """Octave's L-BFGS. Its vectors are in Octave's order, because their dot products depend on it."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from octcompat._engine import compiled
 from octcompat._engine.batch import BatchPass
-from octcompat._engine.layout import Floats
-from octcompat._engine.line_search import Trial, search
 from octcompat._engine.network import Network
 from octcompat._engine.problem import History, Observer, Problem, Settings
+from octcompat._engine.records import NO_FLOATS, Line, Ring
 
 GRADIENT_REACHED = "Relative gradient tolerance reached."
 STEP_REACHED = "Step size tolerance reached."
@@ -19,7 +20,15 @@ SEARCH_FAILED = "Line search could not improve the objective."
 DIVERGED = "Training diverged."
 
 _LEAST_CURVATURE = 1e-10
-_EMPTY = np.empty(0)
+_SUFFICIENT_DECREASE = 1e-4
+_SUFFICIENT_FLATNESS = 0.9
+_MOST_TRIALS = 25
+
+
+class Trial(NamedTuple):
+    step: float
+    value: float
+    slope: float
 
 
 class _Objective:
@@ -30,16 +39,14 @@ class _Objective:
         shares = problem.shares()
         self.batch = BatchPass(network, problem, threads, shares)
         self.divisor = len(problem.X) if shares is None else 1
-        self.places = network.places()
-        self.point: Floats = network.parameters[self.places]
-        self.direction, self.trial_gradient = np.zeros((2, len(self.point)))
+        places = network.places()
+        direction, trial_gradient = np.zeros((2, len(places)))
+        self.line = Line(network.parameters[places], direction, trial_gradient, places)
         # An overflowing tanh steers Octave's line search, so its NaN is kept while it does no harm.
         self.keep_nan = True
 
     def at(self, step: float) -> Trial:
-        compiled.vectors.move(
-            self.point, step, self.direction, self.places, self.network.parameters
-        )
+        compiled.vectors.move(self.line, step, self.network.parameters)
         return self.here(step)
 
     def here(self, step: float) -> Trial:
@@ -47,14 +54,12 @@ class _Objective:
         value = batch.differentiate(0, batch.rows, 1 / self.divisor, self.keep_nan) / self.divisor
         if self.l2:
             value += self.network.penalty(self.l2, batch.gradient, self.l2_biases)
-        slope = compiled.vectors.gather_gradient(
-            batch.gradient, self.places, self.direction, self.trial_gradient
-        )
+        slope = compiled.vectors.gather_gradient(self.line, batch.gradient)
         return Trial(step, value, slope)
 
     def settle(self, trial: Trial) -> Trial | None:
         """The trial with a finite gradient, by saturating tanh from now on if need be."""
-        if math.isfinite(trial.slope) or np.isfinite(self.trial_gradient).all():
+        if math.isfinite(trial.slope) or np.isfinite(self.line.trial_gradient).all():
             return trial
         if not self.keep_nan:
             return None
@@ -67,10 +72,10 @@ class _Descent:
 
     def __init__(self, objective: _Objective, start: Trial, capacity: int) -> None:
         self.objective, self.value = objective, start.value
-        self.gradient = objective.trial_gradient.copy()
+        self.gradient = objective.line.trial_gradient.copy()
         self.largest_gradient = float(np.abs(self.gradient).max())
-        self.steps, self.changes = np.empty((2, capacity, len(self.gradient)))
-        self.inverse_curvatures, self.coefficients = np.empty((2, capacity))
+        steps, changes = np.empty((2, capacity, len(self.gradient)))
+        self.ring = Ring(steps, changes, np.empty(capacity), np.empty(capacity))
         self.forget()
 
     def forget(self) -> None:
@@ -79,8 +84,8 @@ class _Descent:
     def aim(self) -> float:
         """Set the objective's direction, and return the slope along it."""
         slope = compiled.vectors.quasi_newton_direction(
-            self.gradient, self.steps, self.changes, self.inverse_curvatures, self.newest,
-            self.pairs, self.scaling, self.coefficients, self.objective.direction,
+            self.gradient, self.ring, self.newest, self.pairs, self.scaling,
+            self.objective.line.direction,
         )  # fmt: skip
         if self.pairs and not slope < 0:
             self.forget()
@@ -89,7 +94,7 @@ class _Descent:
 
     def search(self, slope: float) -> Trial | None:
         step = 1.0 if self.pairs else 1 / max(1.0, self.largest_gradient)
-        trial = search(self.objective.at, Trial(0.0, self.value, slope), step)
+        trial = _line_search(self.objective.at, Trial(0.0, self.value, slope), step)
         if trial is None and self.pairs:
             self.forget()
             return self.search(self.aim())
@@ -97,15 +102,14 @@ class _Descent:
 
     def accept(self, trial: Trial) -> tuple[float, float, float]:
         """Move to the last trial. Returns the loss, the gradient's norm and the step's."""
-        objective, capacity = self.objective, len(self.steps)
+        objective, capacity = self.objective, len(self.ring.steps)
         # As in Octave, the slot is overwritten even if the pair is then rejected.
         slot = (self.newest + 1) % capacity
         curvature, change_squared, self.largest_gradient, largest_step = compiled.vectors.advance(
-            objective.point, self.gradient, objective.network.parameters, objective.places,
-            objective.trial_gradient, self.steps, self.changes, slot,
-        )  # fmt: skip
+            objective.line, self.gradient, objective.network.parameters, self.ring, slot
+        )
         if change_squared > 0 and curvature > _LEAST_CURVATURE * change_squared:
-            self.inverse_curvatures[slot] = 1 / curvature
+            self.ring.inverse_curvatures[slot] = 1 / curvature
             self.scaling = curvature / change_squared
             self.newest, self.pairs = slot, min(self.pairs + 1, capacity)
         self.value = trial.value
@@ -126,7 +130,7 @@ def train(
     def history(criterion: str) -> History:
         loss, gradient, step = records[:done].T
         return History(
-            loss, _EMPTY, gradient, step, criterion, done if criterion == DIVERGED else None
+            loss, NO_FLOATS, gradient, step, criterion, done if criterion == DIVERGED else None
         )
 
     start = objective.settle(objective.here(0.0))
@@ -139,7 +143,7 @@ def train(
         trial = descent.search(slope) if slope != 0 else None
         if trial is None:
             criterion = SEARCH_FAILED if slope != 0 else GRADIENT_REACHED
-            network.parameters[objective.places] = objective.point
+            network.parameters[objective.line.places] = objective.line.point
         elif (trial := objective.settle(trial)) is None:
             criterion = DIVERGED
         else:
@@ -162,3 +166,61 @@ def _criterion(loss: float, gradient: float, step: float, done: int, settings: S
     if loss <= settings.loss_tolerance:
         return LOSS_REACHED
     return LIMIT_REACHED if done == settings.iterations else ""
+
+
+def _line_search(evaluate: Callable[[float], Trial], origin: Trial, step: float) -> Trial | None:
+    """A strong Wolfe search: Nocedal and Wright's algorithms 3.5 and 3.6.
+
+    Returns the accepted trial, which is also the last one evaluated, or None if nothing improves.
+    """
+    previous = origin
+    for _ in range(_MOST_TRIALS):
+        trial = evaluate(step)
+        if _fails(trial, origin) or (previous is not origin and trial.value >= previous.value):
+            return _zoom(evaluate, origin, previous, trial)
+        if _is_flat(trial, origin):
+            return trial
+        if trial.slope >= 0:
+            return _zoom(evaluate, origin, trial, previous)
+        previous = trial
+        step *= 2
+    return previous if previous.step > 0 else None
+
+
+def _fails(trial: Trial, origin: Trial) -> bool:
+    bound = origin.value + _SUFFICIENT_DECREASE * trial.step * origin.slope
+    return not math.isfinite(trial.value) or trial.value > bound
+
+
+def _is_flat(trial: Trial, origin: Trial) -> bool:
+    return abs(trial.slope) <= -_SUFFICIENT_FLATNESS * origin.slope
+
+
+def _zoom(
+    evaluate: Callable[[float], Trial], origin: Trial, best: Trial, other: Trial
+) -> Trial | None:
+    for _ in range(_MOST_TRIALS):
+        trial = evaluate(_step_between(best, other))
+        if _fails(trial, origin) or trial.value >= best.value:
+            other = trial
+        elif _is_flat(trial, origin):
+            return trial
+        else:
+            if trial.slope * (other.step - best.step) >= 0:
+                other = best
+            best = trial
+        if abs(other.step - best.step) <= 1e-16 * (1 + abs(best.step)):
+            break
+    return evaluate(best.step) if best.step > 0 else None
+
+
+def _step_between(best: Trial, other: Trial) -> float:
+    """The minimum of the fitted parabola, unless that is near an end; then the midpoint."""
+    width = other.step - best.step
+    bend = 2 * (other.value - best.value - best.slope * width)
+    if bend != 0 and math.isfinite(bend):
+        step = best.step - best.slope * width * width / bend
+        margin = 0.1 * abs(width)
+        if min(best.step, other.step) + margin <= step <= max(best.step, other.step) - margin:
+            return step
+    return 0.5 * (best.step + other.step)

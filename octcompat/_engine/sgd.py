@@ -12,13 +12,13 @@ from octcompat._engine.batch import WORK_PER_CALL, BatchPass, cost
 from octcompat._engine.layout import Floats, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
+from octcompat._engine.records import NO_FLOATS, Descent, Visits
 from octcompat._engine.threads import available_cores, run_parts
 
 _WORK_PER_VISIT = 2  # forward passes' worth, for the same time between returns to Python
 _WORK_SCORED_INSIDE = 8_000_000  # above this, an epoch is scored from Python, on threads
 _DRAWS_PER_CALL = 2**16
 VISITS_PER_REPORT = 500
-_EMPTY = np.empty(0)
 
 VisitReport = Callable[[int, float], None]
 
@@ -33,27 +33,26 @@ class _Descent:
         scales = None if shares is None else self.rows * shares
         self.batch = BatchPass(network, problem, settings.threads, scales)
         self.row_work = cost(network.widths, network.activations).row_work
-        self.rates = (settings.learning_rate, 1.0 - settings.learning_rate * problem.l2)
-        self.order = np.arange(self.rows)
         team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
         largest = max(padded(a) * padded(b) for a, b in itertools.pairwise(network.widths))
-        self.spare = np.empty(largest if self.team_size > 1 else 0)
-        self.zeros = np.zeros(padded(max(network.widths)))
+        self.state = Descent(
+            rate=settings.learning_rate,
+            shrink=1.0 - settings.learning_rate * problem.l2,
+            order=np.arange(self.rows, dtype=np.int64),
+            zeros=np.zeros(padded(max(network.widths))),
+            spare=np.empty(largest if self.team_size > 1 else 0),
+        )
 
-    def _descend(
-        self, uniforms: Floats, start: int, stop: int, loss: float | None, totals: Floats
-    ) -> float:
-        board, result = compiled.team.new_board(self.team_size, len(self.zeros)), [0.0]
+    def _descend(self, visits: Visits) -> float:
+        batch, state = self.batch, self.state
+        board, result = compiled.team.new_board(self.team_size, len(state.zeros)), [0.0]
 
         def work(part: int, parts: int) -> None:
             if part:
                 compiled.team.assist(board, part)
             else:
-                result[0] = compiled.sgd.descend(
-                    *self.batch.operands, loss or 0.0, *self.rates, self.order, uniforms,
-                    self.zeros, board, self.spare, start, stop, loss is not None, totals,
-                )  # fmt: skip
+                result[0] = compiled.sgd.descend(batch.workspace, batch.data, state, visits, board)
                 compiled.team.dismiss(board)
 
         try:
@@ -64,7 +63,7 @@ class _Descent:
 
     def short_epochs(self, uniforms: Floats, totals: Floats) -> None:
         """Run and score one epoch per row of `totals`, in one call."""
-        self._descend(uniforms, 0, self.rows, None, totals.reshape(-1))
+        self._descend(Visits(0, self.rows, uniforms, len(totals), totals.reshape(-1)))
 
     def long_epoch(self, uniforms: Floats, totals: Floats, report: VisitReport | None) -> None:
         """Run one epoch in pieces, then score it."""
@@ -73,7 +72,7 @@ class _Descent:
         reported = range(1, self.rows + 1, VISITS_PER_REPORT) if report else range(0)
         start, loss = 0, 0.0
         for stop in sorted(stops.union(reported)):
-            loss = self._descend(uniforms, start, stop, loss if report else None, _EMPTY)
+            loss = self._descend(Visits(start, stop, uniforms, 0, NO_FLOATS, bool(report), loss))
             if report and stop in reported:
                 report(stop - 1, loss / stop)
             start = stop
@@ -107,8 +106,8 @@ def train(
     means, done, diverged_at = np.empty((epochs, 2)), 0, None
 
     def history() -> History:
-        accuracy = means[:done, 1] if problem.targets.ndim == 1 else _EMPTY
-        return History(means[:done, 0], accuracy, _EMPTY, _EMPTY, diverged_at=diverged_at)
+        accuracy = means[:done, 1] if problem.targets.ndim == 1 else NO_FLOATS
+        return History(means[:done, 0], accuracy, NO_FLOATS, NO_FLOATS, diverged_at=diverged_at)
 
     while done < epochs:
         count = min(together, epochs - done, every - done % every if every else together)
@@ -122,8 +121,9 @@ def train(
             else:
                 descent.long_epoch(uniforms, totals, report)
             totals /= rows
-            if math.isnan(totals.sum()):
-                first = int(np.isnan(totals).any(axis=1).argmax())
+            # The hits tell. The loss is also NaN where a row of weight 0 has an infinite one.
+            if math.isnan(totals[:, 1].sum()):
+                first = int(np.isnan(totals[:, 1]).argmax())
                 diverged_at = done + first + 1
                 totals[first:] = network.parameters[:] = math.nan
             elif problem.l2:

@@ -1,9 +1,9 @@
 """The shortcuts must give the C library's very bits."""
 
-import numba
 import numpy as np
 import pytest
 
+from octcompat._engine.compiler import kernel
 from octcompat._engine.kernels import libm
 from octcompat._engine.kernels.machine import start_of
 
@@ -25,7 +25,7 @@ EDGES = [
 ]
 
 
-@numba.njit
+@kernel
 def both_ways(values, sign):
     shortcut, library = np.empty((2, len(values))), np.empty((2, len(values)))
     libm.exponentiate(start_of(values), sign, start_of(shortcut), len(values))

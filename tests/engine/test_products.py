@@ -1,22 +1,21 @@
 """Whichever way a product is computed, it has the bits of the plain left-to-right sum."""
 
-import numba
 import numpy as np
 import pytest
 
-from octcompat._engine.kernels.machine import start_of
-from octcompat._engine.kernels.products import multiply
-from octcompat._engine.kernels.sparse import multiply_skipping_zeros
+from octcompat._engine.compiler import kernel
+from octcompat._engine.kernels.machine import Strided, start_of
+from octcompat._engine.kernels.products import Product, compute, multiply_skipping_zeros
 
 
-@numba.njit
+@kernel
 def run(a, b, bias, c, only_skipping):
     (rows, depth), width = a.shape, b.shape[1]
-    left = start_of(a), a.strides[0] // 8, a.strides[1] // 8
-    operands = *left, start_of(b), start_of(c), start_of(bias), 0, False, rows, depth, width
+    left = Strided(start_of(a), a.strides[0] // 8, a.strides[1] // 8)
+    product = Product(left, start_of(b), start_of(c), start_of(bias), 0, False, rows, depth, width)
     if only_skipping:
-        return multiply_skipping_zeros(*operands)
-    multiply(*operands)
+        return multiply_skipping_zeros(product)
+    compute(product)
     return width
 
 

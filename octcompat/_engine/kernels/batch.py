@@ -2,42 +2,22 @@
 
 import math
 
-from numba import types
-
 from octcompat._engine.codes import Stage
-from octcompat._engine.compiler import (
-    IndexPointer,
-    Pointer,
-    linked,
-    subroutine,
-    typed_kernel,
-)
+from octcompat._engine.compiler import linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate, first_largest
 from octcompat._engine.kernels.losses import NO_LABEL, row_loss
-from octcompat._engine.kernels.machine import (
-    INDICES,
-    INPUT_INDICES,
-    INPUT_MATRIX,
-    INPUT_VECTOR,
-    VECTOR,
-    at,
-    layer_at,
-    start_of,
-)
-from octcompat._engine.kernels.products import TILE_ROWS, multiply
-from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats, Integers, Layer
-
-_FIELDS = len(Layer._fields)
-_LABELS, _WEIGHTED = int(Stage.LABELS), int(Stage.WEIGHTED)
+from octcompat._engine.kernels.machine import Strided, at, corner, layer_at, with_pointers
+from octcompat._engine.kernels.products import TILE_ROWS, Product, compute
+from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats, Layer
+from octcompat._engine.records import Data, Results, Sweep, Workspace
 
 
 @linked
-def transpose_weights(
-    layers: IndexPointer, depth: int, parameters: Pointer, scratch: Pointer
-) -> None:
+def transpose_weights(workspace: Workspace) -> None:
+    layers, depth, parameters, memory, _ = workspace
     for index in range(1, depth):
         layer, width = layer_at(layers, index), layer_at(layers, index - 1).stride
-        source, target = at(parameters, layer.weights), at(scratch, layer.transposed)
+        source, target = at(parameters, layer.weights), at(memory, layer.transposed)
         for low in range(0, layer.inputs, ALIGNMENT):  # so that whole cache lines are written
             for j in range(layer.neurons):
                 for i in range(low, min(low + ALIGNMENT, layer.inputs)):
@@ -45,56 +25,61 @@ def transpose_weights(
 
 
 @subroutine
+def _input_of(workspace: Workspace, index: int, block: Strided) -> Strided:
+    """A layer's input, for a block of X."""
+    if index == 0:
+        return block
+    below = layer_at(workspace.layers, index - 1)
+    return Strided(at(workspace.memory, below.y), below.stride, 1)
+
+
+@subroutine
 def _forward(
-    layer: Layer, parameters: Pointer, scratch: Pointer, source: Pointer, source_row: int,
-    source_step: int, low: int, rows: int, stages: int,
-) -> None:  # fmt: skip
-    weights, inputs, masked = at(parameters, layer.weights), layer.inputs, layer.mask != ABSENT
-    biases = at(weights, inputs * layer.stride)
+    workspace: Workspace, index: int, block: Strided, low: int, rows: int, stages: int
+) -> None:
+    layer, memory = layer_at(workspace.layers, index), workspace.memory
+    source = corner(_input_of(workspace, index, block), low, 0)
+    weights, inputs = at(workspace.parameters, layer.weights), layer.inputs
+    biases, masked = at(weights, inputs * layer.stride), layer.mask != ABSENT
     if masked:  # the bias input can be dropped too, so it joins the others
         inputs += 1
-        mask, kept = (
-            at(scratch, layer.mask + low * inputs),
-            at(scratch, layer.masked_input + low * inputs),
-        )
+        mask = at(memory, layer.mask + low * inputs)
+        kept, (values, row_step, step) = at(memory, layer.masked_input + low * inputs), source
         for row in range(rows):
             for i in range(inputs):
-                value = source[row * source_row + i * source_step] if i < layer.inputs else 1.0
+                value = values[row * row_step + i * step] if i < layer.inputs else 1.0
                 kept[row * inputs + i] = mask[row * inputs + i] * value
-        source, source_row, source_step = kept, inputs, 1
-    y = at(scratch, layer.y + low * layer.stride)
-    multiply(
-        source, source_row, source_step, weights, y, biases, 0, masked, rows, inputs, layer.stride
-    )
+        source = Strided(kept, inputs, 1)
+    y = at(memory, layer.y + low * layer.stride)
+    compute(Product(source, weights, y, biases, 0, masked, rows, inputs, layer.stride))
     activate(
-        layer.activation, y, at(scratch, layer.slope + low * layer.stride), rows, layer.neurons,
+        layer.activation, y, at(memory, layer.slope + low * layer.stride), rows, layer.neurons,
         layer.stride, stages & Stage.SLOPES != 0, stages & Stage.KEEP_NAN != 0,
     )  # fmt: skip
 
 
 @subroutine
-def _backward(layers: IndexPointer, depth: int, scratch: Pointer, low: int, rows: int) -> None:
+def _backward(workspace: Workspace, low: int, rows: int) -> None:
     """From the gradient at the output, find every layer's δ."""
+    layers, depth, _, memory, _ = workspace
     for index in range(depth - 1, -1, -1):
         layer = layer_at(layers, index)
         begin, stride = low * layer.stride, layer.stride
-        delta = at(scratch, layer.delta + begin)
+        delta = at(memory, layer.delta + begin)
         if index < depth - 1:
             above = layer_at(layers, index + 1)
-            multiply(
-                at(scratch, above.delta + low * above.stride), above.stride, 1,
-                at(scratch, above.transposed), delta, delta, stride, True,
-                rows, above.neurons, stride,
-            )  # fmt: skip
+            left = Strided(at(memory, above.delta + low * above.stride), above.stride, 1)
+            right = at(memory, above.transposed)
+            compute(Product(left, right, delta, delta, stride, True, rows, above.neurons, stride))
             if above.mask != ABSENT:
                 for row in range(rows):
-                    mask = at(scratch, above.mask + (low + row) * (above.inputs + 1))
+                    mask = at(memory, above.mask + (low + row) * (above.inputs + 1))
                     for i in range(layer.neurons):
                         delta[row * stride + i] *= mask[i]
         if layer.extra != ABSENT:
             for j in range(rows * stride):
-                delta[j] += scratch[layer.extra + begin + j]
-        y, slope = at(scratch, layer.y + begin), at(scratch, layer.slope + begin)
+                delta[j] += memory[layer.extra + begin + j]
+        y, slope = at(memory, layer.y + begin), at(memory, layer.slope + begin)
         differentiate(layer.activation, y, slope, delta, rows, layer.neurons, stride)
 
 
@@ -107,144 +92,90 @@ def _share(count: int, part: int, parts: int) -> tuple[int, int]:
 
 @subroutine
 def _add_gradient(
-    layer: Layer, scratch: Pointer, source: Pointer, source_row: int, source_step: int,
-    gradient: Pointer, rows: int, restart: bool, part: int, parts: int,
+    layer: Layer, memory: Floats, source: Strided, gradient: Floats, rows: int, restart: bool,
+    part: int, parts: int,
 ) -> None:  # fmt: skip
     """Parts split the weights, never the rows, so each weight's sum keeps its order."""
-    delta, stride, inputs = at(scratch, layer.delta), layer.stride, layer.inputs
+    delta, stride, inputs = at(memory, layer.delta), layer.stride, layer.inputs
     if layer.mask != ABSENT:
         inputs += 1
-        source, source_row, source_step = at(scratch, layer.masked_input), inputs, 1
+        source = Strided(at(memory, layer.masked_input), inputs, 1)
     elif part == 0:
-        biases = at(gradient, layer.weights + inputs * stride)
-        multiply(scratch, 0, 0, delta, biases, biases, stride, restart, 1, rows, stride)
+        ones, biases = Strided(memory, 0, 0), at(gradient, layer.weights + inputs * stride)
+        compute(Product(ones, delta, biases, biases, stride, restart, 1, rows, stride))
     low, high = _share(inputs, part, parts)
-    sums, columns = at(gradient, layer.weights + low * stride), at(source, low * source_step)
-    multiply(
-        columns,
-        source_step,
-        source_row,
-        delta,
-        sums,
-        sums,
-        stride,
-        restart,
-        high - low,
-        rows,
-        stride,
-    )
-
-
-@subroutine
-def _input_of(
-    layers: IndexPointer, index: int, scratch: Pointer, x: Pointer, x_row: int, x_step: int
-) -> tuple[Pointer, int, int]:
-    """A layer's input for the block, and its two strides."""
-    if index == 0:
-        return x, x_row, x_step
-    below = layer_at(layers, index - 1)
-    return at(scratch, below.y), below.stride, 1
+    sums = at(gradient, layer.weights + low * stride)
+    transposed = corner(Strided(source.start, source.column_step, source.row_step), low, 0)
+    compute(Product(transposed, delta, sums, sums, stride, restart, high - low, rows, stride))
 
 
 @subroutine
 def _losses(
-    last: Layer, scratch: Pointer, block_rows: int, labels: IndexPointer, targets: Pointer,
-    scales: Pointer, loss: int, scale: float, low: int, high: int, stages: int,
-) -> None:  # fmt: skip
+    workspace: Workspace, data: Data, sweep: Sweep, start: int, low: int, high: int
+) -> None:
+    """Rows `low` to `high` of the block that begins at row `start` of the data."""
+    last, memory = layer_at(workspace.layers, workspace.depth - 1), workspace.memory
     for row in range(low, high):
-        y, g = at(scratch, last.y + row * last.stride), at(scratch, last.delta + row * last.stride)
-        label = labels[row] if stages & Stage.LABELS else NO_LABEL
-        weight = scales[row] if stages & Stage.WEIGHTED else 1.0
-        target = at(targets, row * last.neurons)
-        value = row_loss(loss, y, label, target, last.neurons, weight * scale, g, True)
-        scratch[ALIGNMENT + row] = weight * value
-        if not stages & Stage.SLOPES:
+        y, g = at(memory, last.y + row * last.stride), at(memory, last.delta + row * last.stride)
+        label = data.labels[start + row] if data.labelled else NO_LABEL
+        weight = data.scales[start + row] if data.weighted else 1.0
+        target = at(data.targets, (start + row) * last.neurons)
+        value = row_loss(data.loss, y, label, target, last.neurons, weight * sweep.scale, g, True)
+        memory[ALIGNMENT + row] = weight * value
+        if not sweep.stages & Stage.SLOPES:
             top = first_largest(y, last.neurons)
-            hit = 1.0 if top == label else 0.0
-            scratch[ALIGNMENT + block_rows + row] = hit if y[top] == y[top] else math.nan
+            hit, is_sound = 1.0 if top == label else 0.0, (y[top] == y[top]) & (value == value)
+            memory[ALIGNMENT + workspace.block_rows + row] = hit if is_sound else math.nan
 
 
 @linked
 def sweep_rows(
-    layers: IndexPointer, depth: int, parameters: Pointer, scratch: Pointer, block_rows: int,
-    X: Pointer, x_row: int, x_step: int, labels: IndexPointer, targets: Pointer, scales: Pointer,
-    loss: int, scale: float, results: Pointer, places: IndexPointer, totals: Pointer,
-    start: int, stop: int, stages: int, first_layer: int, stop_layer: int, part: int, parts: int,
-) -> None:  # fmt: skip
+    workspace: Workspace, data: Data, results: Results, sweep: Sweep, part: int, parts: int
+) -> None:
+    layers, depth, _, memory, block_rows = workspace
+    stages, start, stop, first_layer, stop_layer, _ = sweep
     last, restart = layer_at(layers, depth - 1), stages & Stage.RESTART != 0
-    scratch[0] = 1.0
+    memory[0] = 1.0
     if stages & Stage.TRANSPOSE:
-        transpose_weights(layers, depth, parameters, scratch)
+        transpose_weights(workspace)
     while start < stop:
-        rows, x = min(block_rows, stop - start), at(X, start * x_row)
+        rows = min(block_rows, stop - start)
+        block = corner(Strided(data.X, data.row_step, data.column_step), start, 0)
         low, high = _share(rows, part, parts)
         for index in range(first_layer, stop_layer if stages & Stage.FORWARD else 0):
-            source, row, step = _input_of(layers, index, scratch, x, x_row, x_step)
-            layer, source = layer_at(layers, index), at(source, low * row)
-            _forward(layer, parameters, scratch, source, row, step, low, high - low, stages)
+            _forward(workspace, index, block, low, high - low, stages)
         for row in range(low, high if stages & Stage.OUTPUT else 0):
-            y = at(scratch, last.y + row * last.stride)
-            places[start + row] = first_largest(y, last.neurons)
+            y = at(memory, last.y + row * last.stride)
+            results.places[start + row] = first_largest(y, last.neurons)
             for j in range(last.neurons):
-                results[(start + row) * last.neurons + j] = y[j]
+                results.values[(start + row) * last.neurons + j] = y[j]
         if stages & Stage.LOSS:
-            _losses(
-                last, scratch, block_rows, at(labels, start), at(targets, start * last.neurons),
-                at(scales, start), loss, scale, low, high, stages,
-            )  # fmt: skip
+            _losses(workspace, data, sweep, start, low, high)
         if stages & Stage.BACKWARD:
-            _backward(layers, depth, scratch, low, high - low)
+            _backward(workspace, low, high - low)
         for index in range(depth if stages & Stage.GRADIENT else 0):
-            source, row, step = _input_of(layers, index, scratch, x, x_row, x_step)
-            layer = layer_at(layers, index)
-            _add_gradient(layer, scratch, source, row, step, results, rows, restart, part, parts)
+            layer, source = layer_at(layers, index), _input_of(workspace, index, block)
+            _add_gradient(layer, memory, source, results.values, rows, restart, part, parts)
         if stages & Stage.TOTAL and part == 0:
+            totals = results.totals
             loss_sum, hits = (0.0, 0.0) if restart else (totals[0], totals[1])
             for row in range(rows):
-                loss_sum += scratch[ALIGNMENT + row]
-                hits += scratch[ALIGNMENT + block_rows + row]
+                loss_sum += memory[ALIGNMENT + row]
+                hits += memory[ALIGNMENT + block_rows + row]
             totals[0], totals[1] = loss_sum, hits
         start += rows
         restart = False
 
 
-@subroutine
-def problem_stages(labels: Integers, scales: Floats) -> int:
-    return (_LABELS if len(labels) else 0) | (_WEIGHTED if len(scales) else 0)
-
-
-@subroutine
-def depth_of(table: Integers) -> int:
-    return len(table) // _FIELDS
-
-
-PASS_TYPES = (
-    INDICES, VECTOR, VECTOR, types.int64,
-    INPUT_MATRIX, INPUT_INDICES, INPUT_VECTOR, INPUT_VECTOR, types.int64,
-)  # fmt: skip
-
-
-@typed_kernel(*PASS_TYPES, types.float64, VECTOR, INDICES, VECTOR, *[types.int64] * 7)
+@record_kernel
 def sweep(
-    table: Integers, parameters: Floats, memory: Floats, block_rows: int,
-    X: Floats, labels: Integers, targets: Floats, scales: Floats, loss: int,
-    scale: float, results: Floats, places: Integers, totals: Floats,
-    start: int, stop: int, stages: int, first_layer: int, stop_layer: int, part: int, parts: int,
-) -> None:  # fmt: skip
-    """Run the chosen stages over rows `start` to `stop` of X, block by block.
-
-    `results` receives the scores (OUTPUT) or the gradient (GRADIENT). `labels` is empty where
-    `targets` holds a row per observation. `scale` multiplies the gradient; `scales`, if not
-    empty, multiplies each row's loss and gradient. `totals` receives the summed loss and, unless
-    SLOPES is set, the number of hits, which is NaN if a score is.
+    workspace: Workspace, data: Data, results: Results, sweep: Sweep, part: int, parts: int
+) -> None:
+    """Run the chosen stages over the chosen rows, block by block.
 
     With several `parts` the rows must fit one block, and GRADIENT and TOTAL must wait until every
     part has finished the earlier stages.
     """
     sweep_rows(
-        start_of(table), depth_of(table), start_of(parameters), start_of(memory), block_rows,
-        start_of(X), X.strides[0] // 8, X.strides[1] // 8,
-        start_of(labels), start_of(targets), start_of(scales), loss, scale,
-        start_of(results), start_of(places), start_of(totals),
-        start, stop, stages | problem_stages(labels, scales), first_layer, stop_layer, part, parts,
-    )  # fmt: skip
+        with_pointers(workspace), with_pointers(data), with_pointers(results), sweep, part, parts
+    )

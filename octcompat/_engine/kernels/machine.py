@@ -1,110 +1,102 @@
-"""What Numba lacks: bare pointers, explicit vectors and direct calls."""
+"""What Numba lacks: bare pointers, explicit vectors and scratch memory from the heap."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic
 
 from octcompat._engine.compiler import (
     INDEX_POINTER,
     POINTER,
+    IndexPointer,
     Pointer,
+    machine_type,
     subroutine,
 )
-from octcompat._engine.layout import ALIGNMENT, Layer
-
-# Numba's cache is keyed by the same features, so these never disagree with cached code.
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-LANES = 8 if "+avx512f" in _FEATURES else 4
-HAS_FMA = "+fma" in _FEATURES.split(",") or "+neon" in _FEATURES
-
-
-def array_type(element: Any, dimensions: int, layout: str = "C", *, readonly: bool = False) -> Any:
-    return types.Array(element, dimensions, layout, readonly=readonly)
-
-
-VECTOR = array_type(types.float64, 1)
-INDICES = array_type(types.int64, 1)
-INPUT_VECTOR = array_type(types.float64, 1, readonly=True)
-INPUT_INDICES = array_type(types.int64, 1, readonly=True)
-INPUT_MATRIX = array_type(types.float64, 2, "A", readonly=True)
-
-
-def machine_code(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Turn `generate(builder, *llvm_values)` into a function that kernels can call."""
-
-    def decorate(generate: Callable[..., Any]) -> Callable[..., Any]:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            result = generate(builder, *values)
-            return context.get_dummy_value() if result is None else result
-
-        @functools.wraps(generate)  # Numba reads the argument count from here
-        def declare(context: Any, *argument_types: Any) -> Any:
-            return signature, emit
-
-        return cast(Callable[..., Any], intrinsic(declare))
-
-    return decorate
-
-
-def _generic(declare: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(declare))
-
-
-@_generic
-def start_of(context: Any, array: Any) -> Any:
-    """A pointer to an array's first element."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
-
-    return types.CPointer(array.dtype)(array), emit
-
-
-@_generic
-def at(context: Any, pointer: Any, offset: Any) -> Any:
-    """The pointer `offset` elements further on."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.gep(values[0], [values[1]])
-
-    return pointer(pointer, types.int64), emit
-
-
-@machine_code(
-    types.NamedUniTuple(types.int64, len(Layer._fields), Layer)(INDEX_POINTER, types.int64)
+from octcompat._engine.layout import ALIGNMENT, Floats, Integers, Layer, Matrix
+from octcompat._engine.numba_internals import (
+    CPU_FEATURES,
+    at,
+    call,
+    loop,
+    machine_code,
+    record_reader,
+    start_of,
+    variable,
+    with_pointers,
 )
-def layer_at(builder: Any, table: Any, index: Any) -> Any:
+
+__all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
+
+LANES = 8 if "+avx512f" in CPU_FEATURES else 4
+HAS_FMA = "+fma" in CPU_FEATURES or "+neon" in CPU_FEATURES
+LAYER_FIELDS = len(Layer._fields)
+
+VECTOR, INDICES, INPUT_MATRIX = (machine_type(k, arrays=True) for k in (Floats, Integers, Matrix))
+INPUT_VECTOR = types.Array(types.float64, 1, "C", readonly=True)
+
+_INT, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
+_LINE_BYTES = 8 * ALIGNMENT
+_read_layer = record_reader(machine_type(Layer))
+
+
+class Strided(NamedTuple):
+    """A matrix whose element (i, j) is `start[i * row_step + j * column_step]`."""
+
+    start: Pointer
+    row_step: int
+    column_step: int
+
+
+@subroutine
+def corner(matrix: Strided, row: int, column: int) -> Strided:
+    """The part of a matrix from one element on."""
+    start, row_step, column_step = matrix
+    return Strided(at(start, row * row_step + column * column_step), row_step, column_step)
+
+
+@subroutine
+def layer_at(table: IndexPointer, index: int) -> Layer:
     """One `Layer` of a plan's table."""
-    size = len(Layer._fields)
-    row = builder.gep(table, [builder.mul(index, index.type(size))])
-    fields = [builder.load(builder.gep(row, [index.type(field)])) for field in range(size)]
-    return cgutils.pack_array(builder, fields)
+    layer: Layer = _read_layer(at(table, index * LAYER_FIELDS))
+    return layer
 
 
-def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    """Emit a call to an LLVM intrinsic or a function of the C library."""
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, name)
-    if not name.startswith("llvm."):
-        # Or LLVM rewrites pow(v, 2) as v * v, and may swap in a vector library's exp.
-        function.attributes.add("nobuiltin")
-    return builder.call(function, values)
+def _prefetch(builder: Any, pointer: Any) -> None:
+    read, keep_close, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+    address = builder.bitcast(pointer, _BYTES)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
 
 
-@_generic
-def prefetch(context: Any, pointer: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        read, keep_close, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-        address = builder.bitcast(values[0], ir.IntType(8).as_pointer())
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
+prefetch = machine_code(types.void(POINTER))(_prefetch)
+prefetch_index = machine_code(types.void(INDEX_POINTER))(_prefetch)
 
-    return types.void(pointer), emit
+
+@machine_code(types.int64(types.int64))
+def allocate(builder: Any, count: Any) -> Any:
+    """A handle to room for `count` elements, or 0. A thread's stack may be too small for them."""
+    size = builder.add(builder.mul(count, _INT(8)), _INT(_LINE_BYTES))
+    return builder.ptrtoint(call(builder, "malloc", _BYTES, size), _INT)
+
+
+@machine_code(types.void(types.int64))
+def release(builder: Any, handle: Any) -> None:
+    call(builder, "free", ir.VoidType(), builder.inttoptr(handle, _BYTES))
+
+
+def _aligned(builder: Any, handle: Any, element: Any) -> Any:
+    address = builder.and_(builder.add(handle, _INT(_LINE_BYTES)), _INT(-_LINE_BYTES))
+    return builder.inttoptr(address, element.as_pointer())
+
+
+@machine_code(POINTER(types.int64))
+def floats_in(builder: Any, handle: Any) -> Any:
+    return _aligned(builder, handle, ir.DoubleType())
+
+
+@machine_code(INDEX_POINTER(types.int64))
+def indices_in(builder: Any, handle: Any) -> Any:
+    return _aligned(builder, handle, _INT)
 
 
 class Vectors:
@@ -118,7 +110,7 @@ class Vectors:
         return self.builder.gep(pointer, [self.builder.mul(index, stride)])
 
     def _address(self, pointer: Any, vector: int) -> Any:
-        element = self.builder.gep(pointer, [ir.IntType(64)(vector * self.kind.count)])
+        element = self.builder.gep(pointer, [_INT(vector * self.kind.count)])
         return self.builder.bitcast(element, self.kind.as_pointer())
 
     def load(self, pointer: Any, vector: int) -> Any:
@@ -133,27 +125,14 @@ class Vectors:
         return self.builder.shuffle_vector(first, first, lane_zero)
 
     def accumulator(self, initial: Any) -> Any:
-        return cgutils.alloca_once_value(self.builder, initial)
+        return variable(self.builder, initial)
 
     def add_product(self, total: Any, left: Any, right: Any) -> None:
         build = self.builder
         build.store(build.fadd(build.load(total), build.fmul(left, right)), total)
 
     def loop(self, count: Any) -> Any:
-        return cgutils.for_range(self.builder, count)
-
-
-def on_stack(element: Any, count: int) -> Callable[..., Any]:
-    """A function that gives the calling kernel aligned room for `count` elements."""
-
-    @machine_code(types.CPointer(element)())
-    def allocate(builder: Any) -> Any:
-        kind = cpu_target.target_context.get_value_type(element)
-        room = cgutils.alloca_once(builder, kind, size=count)
-        room.align = 8 * ALIGNMENT
-        return room
-
-    return allocate
+        return loop(self.builder, count)
 
 
 @machine_code(types.void(POINTER, POINTER))

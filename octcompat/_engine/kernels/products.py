@@ -2,10 +2,13 @@
 
 Vector lanes and registers hold separate sums, so no sum is ever split. The innermost loops are
 generated as LLVM code, because Numba alone will not keep a tile of sums in registers.
+
+Where the left side is largely zeros, as after ReLU or dropout, products with zero are left out.
+That changes no bit of a sum, unless the other factor is not finite or the sum is -0.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -16,17 +19,23 @@ from octcompat._engine.compiler import (
     IndexPointer,
     Pointer,
     linked,
+    machine_type,
     subroutine,
 )
 from octcompat._engine.kernels.machine import (
     LANES,
+    Strided,
     Vectors,
+    allocate,
     at,
     copy_vector,
+    corner,
+    floats_in,
+    indices_in,
     machine_code,
-    on_stack,
+    release,
 )
-from octcompat._engine.kernels.sparse import STRIP_COLUMNS, multiply_skipping_zeros
+from octcompat._engine.kernels.vectors import finite_run
 
 _TILE_VECTORS = LANES // 2  # AVX-512 also has twice the registers
 TILE_ROWS = 6
@@ -37,24 +46,40 @@ _PANEL_DEPTH = _PANEL_COLUMNS = 128
 # Copying a panel into the order in which tiles read it pays once this many rows use it, and
 # once it is too large for the first-level cache.
 _PACK_FROM_ROWS, _PACK_FROM_SIZE = 4 * TILE_ROWS, 3000
+
+_STRIP_VECTORS = 8
+_STRIP_COLUMNS = _STRIP_VECTORS * LANES
+# A strip this deep stays in the first-level cache while this many rows use it.
+_STRIP_DEPTH, _STRIP_ROWS = 64, 128
+_SAMPLES = 128
 _SAMPLE_FROM_SIZE = 3000  # a smaller left side is not worth searching for zeros
 
-_SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
 
-_INT, _FLOAT = types.int64, types.float64
+class Product(NamedTuple):
+    """out[i, j] = first[i, j] + left[i, 0]·right[0, j] + left[i, 1]·right[1, j] + ..., in order.
+
+    `right` and `out` have rows of `width` elements, a multiple of `LANES`.
+    """
+
+    left: Strided
+    right: Pointer
+    out: Pointer
+    first: Pointer
+    first_row_step: int
+    from_zero: bool  # `first` reads as zeros
+    rows: int
+    depth: int
+    width: int
 
 
 def _tile(height: int, vectors: int) -> Callable[..., None]:
-    """Code for `height` rows by `vectors` vectors of a product. See `multiply`."""
-    operands = (POINTER, _INT, _INT, POINTER, _INT, _INT, POINTER, _INT, types.boolean)
+    """Code for the first `height` rows and `vectors` vectors of a product."""
 
-    @machine_code(types.void(*operands, POINTER, _INT, _INT))
-    def tile(
-        builder: Any, a: Any, a_row: Any, a_step: Any, b: Any, b_row: Any, depth: Any,
-        first: Any, first_row: Any, from_zero: Any, c: Any, c_row: Any, last_row: Any,
-    ) -> None:  # fmt: skip
-        simd = Vectors(builder)
+    @machine_code(types.void(machine_type(Product), types.int64))
+    def tile(builder: Any, product: Any, right_row_step: Any) -> None:
+        simd, left = Vectors(builder), product.left
         # A short tile repeats its last row, which stores the same values twice.
+        last_row = builder.sub(product.rows, ir.IntType(64)(1))
         rows = [
             builder.select(builder.icmp_signed("<", row, last_row), row, last_row)
             for row in map(ir.IntType(64), range(height))
@@ -62,17 +87,20 @@ def _tile(height: int, vectors: int) -> Callable[..., None]:
         totals = {}
         for i, row in enumerate(rows):
             for j in range(vectors):
-                initial = simd.load(simd.row(first, row, first_row), j)
-                totals[i, j] = simd.accumulator(builder.select(from_zero, simd.kind(None), initial))
-        a_rows = [simd.row(a, row, a_row) for row in rows]
-        with simd.loop(depth) as loop:
-            right = [simd.load(simd.row(b, loop.index, b_row), j) for j in range(vectors)]
+                first = simd.load(simd.row(product.first, row, product.first_row_step), j)
+                initial = builder.select(product.from_zero, simd.kind(None), first)
+                totals[i, j] = simd.accumulator(initial)
+        left_rows = [simd.row(left.start, row, left.row_step) for row in rows]
+        with simd.loop(product.depth) as loop:
+            right_row = simd.row(product.right, loop.index, right_row_step)
+            right = [simd.load(right_row, j) for j in range(vectors)]
             for i in range(height):
-                left = simd.repeat(builder.load(simd.row(a_rows[i], loop.index, a_step)))
+                value = builder.load(simd.row(left_rows[i], loop.index, left.column_step))
+                repeated = simd.repeat(value)
                 for j in range(vectors):
-                    simd.add_product(totals[i, j], left, right[j])
+                    simd.add_product(totals[i, j], repeated, right[j])
         for (i, j), total in totals.items():
-            simd.store(builder.load(total), simd.row(c, rows[i], c_row), j)
+            simd.store(builder.load(total), simd.row(product.out, rows[i], product.width), j)
 
     return tile
 
@@ -81,7 +109,94 @@ _tall_wide, _tall_double, _tall_single = (_tile(TILE_ROWS, n) for n in (_TILE_VE
 _flat_wide, _flat_single = (_tile(1, n) for n in (_TILE_VECTORS, 1))
 
 
-_new_panel = on_stack(_FLOAT, _PANEL_DEPTH * _PANEL_COLUMNS)
+@machine_code(
+    types.void(POINTER, INDEX_POINTER, types.int64, POINTER, POINTER, types.boolean, POINTER)
+)
+def _add_rows(
+    builder: Any, values: Any, offsets: Any, count: Any, strip: Any, first: Any, from_zero: Any,
+    out: Any,
+) -> None:  # fmt: skip
+    """out = first + Σ values[k] times the row of the strip that starts at offsets[k]."""
+    simd = Vectors(builder)
+    totals = [
+        simd.accumulator(builder.select(from_zero, simd.kind(None), simd.load(first, j)))
+        for j in range(_STRIP_VECTORS)
+    ]
+    with simd.loop(count) as loop:
+        value, offset = (builder.load(builder.gep(p, [loop.index])) for p in (values, offsets))
+        left, row = simd.repeat(value), builder.gep(strip, [offset])
+        for j, total in enumerate(totals):
+            simd.add_product(total, left, simd.load(row, j))
+    for j, total in enumerate(totals):
+        simd.store(builder.load(total), out, j)
+
+
+@subroutine
+def _zeros_can_be_skipped(product: Product, columns: int) -> bool:
+    """Judged from a sample. Listing a row's nonzeros costs about as much as 3 vectors' work."""
+    left, right, _, first, first_row_step, from_zero, rows, depth, width = product
+    filled = 0
+    for sample in range(_SAMPLES):
+        row, step = sample * rows // _SAMPLES, sample * 49 % _SAMPLES * depth // _SAMPLES
+        filled += left.start[row * left.row_step + step * left.column_step] != 0.0
+    if filled / _SAMPLES + 3 * LANES / columns >= 0.75:
+        return False
+    for j in range(0 if from_zero or first_row_step else columns):  # only a bias can start at -0
+        if first[j] == 0.0:
+            return False
+    return finite_run(right, 1, depth * width)
+
+
+@subroutine
+def _multiply_nonzeros(
+    product: Product, columns: int, strip: Pointer, values: Pointer, offsets: IndexPointer,
+    ends: IndexPointer,
+) -> None:  # fmt: skip
+    left, right, out, first, first_row_step, from_zero, rows, depth, width = product
+    ends[0] = 0
+    for low in range(0, rows, _STRIP_ROWS):
+        height, block = min(_STRIP_ROWS, rows - low), at(out, low * width)
+        sums, sums_step = at(first, low * first_row_step), first_row_step
+        for k in range(0, depth, _STRIP_DEPTH):
+            steps, count = min(_STRIP_DEPTH, depth - k), 0
+            for i in range(height):
+                row = corner(left, low + i, k).start
+                for step in range(steps):
+                    value = values[count] = row[step * left.column_step]
+                    offsets[count] = step * _STRIP_COLUMNS
+                    count += value != 0.0
+                ends[i + 1] = count
+            for j in range(0, columns, _STRIP_COLUMNS):
+                for step in range(steps):
+                    source = at(right, (k + step) * width + j)
+                    target = at(strip, step * _STRIP_COLUMNS)
+                    for lane in range(0, _STRIP_COLUMNS, LANES):
+                        copy_vector(at(source, lane), at(target, lane))
+                for i in range(height):
+                    _add_rows(
+                        at(values, ends[i]), at(offsets, ends[i]), ends[i + 1] - ends[i], strip,
+                        at(sums, i * sums_step + j), from_zero and k == 0, at(block, i * width + j),
+                    )  # fmt: skip
+            sums, sums_step = block, width
+
+
+@linked
+def multiply_skipping_zeros(product: Product) -> int:
+    """Do whole strips of a product, if that is faster. Returns how many columns."""
+    columns = product.width // _STRIP_COLUMNS * _STRIP_COLUMNS
+    if not _zeros_can_be_skipped(product, columns):
+        return 0
+    strip, ends = allocate(_STRIP_DEPTH * _STRIP_COLUMNS), allocate(_STRIP_ROWS + 1)
+    values, offsets = allocate(_STRIP_DEPTH * _STRIP_ROWS), allocate(_STRIP_DEPTH * _STRIP_ROWS)
+    has_room = (strip != 0) & (values != 0) & (offsets != 0) & (ends != 0)
+    if has_room:
+        _multiply_nonzeros(
+            product, columns, floats_in(strip), floats_in(values), indices_in(offsets),
+            indices_in(ends),
+        )  # fmt: skip
+    for handle in offsets, values, ends, strip:
+        release(handle)
+    return columns if has_room else 0
 
 
 @subroutine
@@ -93,124 +208,57 @@ def _packed(panel: Pointer, steps: int, column: int) -> Pointer:
 
 
 @linked
-def multiply(
-    a: Pointer, a_row: int, a_step: int, b: Pointer, c: Pointer, first: Pointer, first_row: int,
-    from_zero: bool, rows: int, depth: int, width: int,
-) -> None:  # fmt: skip
-    """c[i, j] = first[i, j] + a[i, 0]·b[0, j] + a[i, 1]·b[1, j] + ..., summed left to right.
-
-    `a` has any strides. `b` and `c` have rows of `width` elements, a multiple of `LANES`.
-    `first` has a row stride of its own, and reads as zeros if `from_zero` is set.
-    """
-    done = 0
-    if rows >= _PACK_FROM_ROWS and width >= STRIP_COLUMNS and rows * depth >= _SAMPLE_FROM_SIZE:
-        done = multiply_skipping_zeros(
-            a, a_row, a_step, b, c, first, first_row, from_zero, rows, depth, width
-        )
-    k, copy = 0, _new_panel()
+def compute(product: Product) -> None:
+    left, right, out, first, first_row_step, from_zero, rows, depth, width = product
+    done = room = 0
+    if rows >= _PACK_FROM_ROWS:
+        if width >= _STRIP_COLUMNS and rows * depth >= _SAMPLE_FROM_SIZE:
+            done = multiply_skipping_zeros(product)
+        if width > max(done, _TILE_COLUMNS) and depth * width > _PACK_FROM_SIZE:
+            room = allocate(_PANEL_DEPTH * _PANEL_COLUMNS)
+    k, copy = 0, floats_in(room)
     while k < depth:
         steps = min(_PANEL_DEPTH, depth - k)
-        pack = rows >= _PACK_FROM_ROWS and width > _TILE_COLUMNS and steps * width > _PACK_FROM_SIZE
-        panel = done
+        pack = room != 0 and steps * width > _PACK_FROM_SIZE
+        right_step, panel = _TILE_COLUMNS if pack else width, done
         while panel < width:
             panel_end = min(panel + _PANEL_COLUMNS, width)
             for step in range(steps if pack else 0):
                 for j in range(panel, panel_end, LANES):
                     target = at(_packed(copy, steps, j - panel), step * _TILE_COLUMNS)
-                    copy_vector(at(b, (k + step) * width + j), target)
+                    copy_vector(at(right, (k + step) * width + j), target)
             i = 0
             while i < rows:
-                left, last = at(a, i * a_row + k * a_step), rows - 1 - i
-                j = panel
+                band, tall, j = corner(left, i, k), rows - i > 2, panel
                 while j < panel_end:
-                    right = _packed(copy, steps, j - panel) if pack else at(b, k * width + j)
-                    operands = (
-                        left, a_row, a_step, right, _TILE_COLUMNS if pack else width, steps,
-                        at(first, i * first_row + j), first_row, from_zero,
-                        at(c, i * width + j), width, last,
+                    columns = _packed(copy, steps, j - panel) if pack else at(right, k * width + j)
+                    rest = Product(
+                        band, columns, at(out, i * width + j), at(first, i * first_row_step + j),
+                        first_row_step, from_zero, rows - i, steps, width,
                     )  # fmt: skip
                     vectors = (panel_end - j) // LANES
                     if vectors >= _TILE_VECTORS:
-                        _tall_wide(*operands) if last > 1 else _flat_wide(*operands)
+                        _tall_wide(rest, right_step) if tall else _flat_wide(rest, right_step)
                         j += _TILE_COLUMNS
-                    elif vectors >= 2 and last > 1:
-                        _tall_double(*operands)
+                    elif vectors >= 2 and tall:
+                        _tall_double(rest, right_step)
                         j += 2 * LANES
                     else:
-                        _tall_single(*operands) if last > 1 else _flat_single(*operands)
+                        _tall_single(rest, right_step) if tall else _flat_single(rest, right_step)
                         j += LANES
-                i += TILE_ROWS if last > 1 else 1
+                i += TILE_ROWS if tall else 1
             panel = panel_end
-        first, first_row, from_zero = c, width, False
+        first, first_row_step, from_zero = out, width, False
         k += steps
-
-
-def _strip(vectors: int) -> Callable[..., None]:
-    """Code for `vectors` vectors' worth of columns. See `update_and_apply`."""
-    matrix = (POINTER, _INT, INDEX_POINTER, _INT)
-
-    @machine_code(types.void(*matrix, POINTER, POINTER, _FLOAT, POINTER, POINTER, _FLOAT, POINTER))
-    def strip(
-        builder: Any, m: Any, width: Any, active: Any, count: Any, u: Any, v: Any, rate: Any,
-        x: Any, lead: Any, lead_u: Any, out: Any,
-    ) -> None:  # fmt: skip
-        simd = Vectors(builder)
-        rates = simd.repeat(rate)
-        factors = [simd.load(v, j) for j in range(vectors)]
-
-        def descend(row: Any, scalar: Any, j: int) -> Any:
-            step = builder.fmul(builder.fmul(simd.repeat(scalar), factors[j]), rates)
-            updated = builder.fsub(simd.load(row, j), step)
-            simd.store(updated, row, j)
-            return updated
-
-        totals = [simd.accumulator(descend(lead, lead_u, j)) for j in range(vectors)]
-        with simd.loop(count) as loop:
-            k = builder.load(builder.gep(active, [loop.index]))
-            u_k, x_k = (builder.load(builder.gep(vector, [k])) for vector in (u, x))
-            for j in range(vectors):
-                updated = descend(simd.row(m, k, width), u_k, j)
-                simd.add_product(totals[j], simd.repeat(x_k), updated)
-        for j in range(vectors):
-            simd.store(builder.load(totals[j]), out, j)
-
-    return strip
-
-
-_strip_wide, _strip_half, _strip_double, _strip_single = map(_strip, (8, 4, 2, 1))
+    if room:
+        release(room)
 
 
 @subroutine
-def update_and_apply(
-    m: Pointer, rows: int, width: int, u: Pointer, v: Pointer, rate: float, x: Pointer,
-    lead: Pointer, lead_u: float, out: Pointer, every: IndexPointer, chosen: IndexPointer,
+def multiply(
+    left: Pointer, row_step: int, column_step: int, right: Pointer, out: Pointer, first: Pointer,
+    first_row_step: int, from_zero: bool, rows: int, depth: int, width: int,
 ) -> None:  # fmt: skip
-    """One visit to `m` serves the last sample's update and this sample's product.
-
-    For each row k, m[k] -= (u[k]·v)·rate, and likewise `lead` with `lead_u`. Then
-    out = lead + Σ x[k]·m[k]. `every` counts from 0, and `chosen` has room for as many.
-    """
-    active, count = every, rows
-    if width >= _SKIP_ZEROS_FROM_WIDTH:
-        active, count = chosen, 0
-        for k in range(rows):
-            chosen[count] = k
-            count += abs(u[k]) + abs(x[k]) != 0.0
-    j = 0
-    while j < width:
-        operands = (
-            at(m, j), width, active, count, u, at(v, j), rate, x, at(lead, j), lead_u, at(out, j)
-        )  # fmt: skip
-        vectors = (width - j) // LANES
-        if vectors >= 8:
-            _strip_wide(*operands)
-            j += 8 * LANES
-        elif vectors >= 4:
-            _strip_half(*operands)
-            j += 4 * LANES
-        elif vectors >= 2:
-            _strip_double(*operands)
-            j += 2 * LANES
-        else:
-            _strip_single(*operands)
-            j += LANES
+    """`compute`, with a `Product`'s fields in a row, as BLAS takes them."""
+    matrix = Strided(left, row_step, column_step)
+    compute(Product(matrix, right, out, first, first_row_step, from_zero, rows, depth, width))

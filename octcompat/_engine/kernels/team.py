@@ -5,41 +5,44 @@ The leader takes back any share that has not been begun, so a missing member cos
 """
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.registry import cpu_target
 
 from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import (
     INDEX_POINTER,
-    POINTER,
     IndexPointer,
     Pointer,
-    kernel,
     linked,
+    machine_type,
     subroutine,
+    typed_kernel,
 )
 from octcompat._engine.kernels.activations import activate
-from octcompat._engine.kernels.machine import at, call, machine_code, start_of
-from octcompat._engine.kernels.products import update_and_apply
+from octcompat._engine.kernels.machine import INDICES, at, call, machine_code, start_of
+from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
 from octcompat._engine.layout import ALIGNMENT, Integers
+from octcompat._engine.numba_internals import record_reader, write_record
 
 # The board: a header, the job, two cache lines for each member's state, then lists of row numbers.
 _SIZE, _DISMISSED, _WIDEST, _JOB, _STATES = 0, 1, 2, 16, 32
 _IDLE, _POSTED, _BEGUN = 0, 1, 2
 _SPINS_BETWEEN_YIELDS = 4096
 
-# m, rows, width, u, v, rate, x, lead, lead_u, out; then slope, neurons, activation
-_JOB_TYPE = types.Tuple((
-    POINTER, types.int64, types.int64, POINTER, POINTER, types.float64, POINTER, POINTER,
-    types.float64, POINTER, POINTER, types.int64, types.int64,
-))  # fmt: skip
-_JOB_STRUCT = ir.LiteralStructType(
-    [cpu_target.target_context.get_value_type(field) for field in _JOB_TYPE]
-)
+
+class Job(NamedTuple):
+    """A visit to a matrix, and the activation that follows it."""
+
+    visit: Visit
+    slope: Pointer
+    neurons: int
+    activation: int
+
+
+_read_job = record_reader(machine_type(Job))
 
 
 def new_board(size: int, widest: int) -> Integers:
@@ -53,16 +56,6 @@ def new_board(size: int, widest: int) -> Integers:
 
 def dismiss(board: Integers) -> None:
     board[_DISMISSED] = 1
-
-
-@machine_code(types.void(INDEX_POINTER, _JOB_TYPE))
-def _write_job(builder: Any, place: Any, job: Any) -> None:
-    builder.store(job, builder.bitcast(place, _JOB_STRUCT.as_pointer()))
-
-
-@machine_code(_JOB_TYPE(INDEX_POINTER))
-def _read_job(builder: Any, place: Any) -> Any:
-    return builder.load(builder.bitcast(place, _JOB_STRUCT.as_pointer()))
 
 
 @machine_code(types.int64(INDEX_POINTER))
@@ -100,10 +93,9 @@ def _state(board: IndexPointer, member: int) -> Any:
 
 
 @subroutine
-def row_lists(board: IndexPointer, member: int) -> tuple[IndexPointer, IndexPointer]:
-    """A member's `every` and `chosen` for `update_and_apply`."""
+def row_lists(board: IndexPointer, member: int) -> RowLists:
     every = _state(board, board[_SIZE])
-    return every, at(every, (member + 1) * board[_WIDEST])
+    return RowLists(every, at(every, (member + 1) * board[_WIDEST]))
 
 
 @subroutine
@@ -121,17 +113,17 @@ def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
 
 @linked
 def regroup(
-    board: IndexPointer, m: Pointer, rows: int, width: int, spare: Pointer, undo: bool
+    board: IndexPointer, matrix: Pointer, rows: int, width: int, spare: Pointer, undo: bool
 ) -> None:
     """Put each member's columns together, or else each core prefetches what another writes."""
     for j in range(rows * width):
-        spare[j] = m[j]
+        spare[j] = matrix[j]
     for member in range(board[_SIZE]):
         low, columns = _columns(board, member, width)
         for k in range(rows):
             plain, grouped = k * width + low, rows * low + k * columns
             target, source = (
-                at(m, plain if undo else grouped),
+                at(matrix, plain if undo else grouped),
                 at(spare, grouped if undo else plain),
             )
             for j in range(columns):
@@ -140,23 +132,25 @@ def regroup(
 
 @linked
 def _do_share(board: IndexPointer, member: int) -> None:
-    job = _read_job(at(board, _JOB))
-    m, rows, width, u, v, rate, x, lead, lead_u, out, slope, neurons, code = job
-    low, columns = _columns(board, member, width)
-    m, v, lead, out = at(m, rows * low), at(v, low), at(lead, low), at(out, low)
-    every, chosen = row_lists(board, member)
-    update_and_apply(m, rows, columns, u, v, rate, x, lead, lead_u, out, every, chosen)
-    activate(code, out, at(slope, low), 1, min(columns, neurons - low), columns, True, False)
+    whole, slope, neurons, code = _read_job(at(board, _JOB))
+    low, columns = _columns(board, member, whole.width)
+    share = Visit(
+        at(whole.matrix, whole.rows * low), whole.rows, columns, whole.row_factors,
+        at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.bias_factor,
+        whole.inputs, at(whole.outputs, low),
+    )  # fmt: skip
+    update_and_apply(share, row_lists(board, member))
+    count = min(columns, neurons - low)
+    activate(code, share.outputs, at(slope, low), 1, count, columns, True, False)
     _announce(_state(board, member), _IDLE)
 
 
 @subroutine
-def share_layer(
-    board: IndexPointer, operands: Any, slope: Pointer, neurons: int, code: int
-) -> None:
-    """`update_and_apply` on a regrouped matrix and then `activate`, by the whole team."""
+def share_layer(board: IndexPointer, job: Job) -> None:
+    """Do a job on a regrouped matrix with the whole team."""
+    visit, slope, neurons, code = job
     by_rows = code == Activation.SOFTMAX  # it cannot be split by columns
-    _write_job(at(board, _JOB), operands + (slope, neurons, 0 if by_rows else code))  # noqa: RUF005
+    write_record(at(board, _JOB), Job(visit, slope, neurons, 0 if by_rows else code))
     for member in range(1, board[_SIZE]):
         _announce(_state(board, member), _POSTED)
     _do_share(board, 0)
@@ -167,10 +161,10 @@ def share_layer(
         while _observe(state) != _IDLE:
             spins = _wait(spins)
     if by_rows:
-        activate(code, operands[-1], slope, 1, neurons, operands[2], True, False)
+        activate(code, visit.outputs, slope, 1, neurons, visit.width, True, False)
 
 
-@kernel
+@typed_kernel(INDICES, types.int64, allocates=False)
 def assist(array: Integers, member: int) -> None:
     """Do one member's shares until the team is dismissed."""
     board, spins = start_of(array), 0

@@ -4,11 +4,13 @@ import math
 
 from numba import types
 
-from octcompat._engine.compiler import Pointer, kernel, subroutine, typed_kernel
-from octcompat._engine.kernels.machine import INPUT_MATRIX, VECTOR, array_type, at, start_of
-from octcompat._engine.layout import Floats, Integers
+from octcompat._engine.compiler import Pointer, record_kernel, subroutine, typed_kernel
+from octcompat._engine.kernels.machine import INPUT_MATRIX, INPUT_VECTOR, VECTOR, at, start_of
+from octcompat._engine.layout import Floats
+from octcompat._engine.records import Line, Ring
 
 _COPY_BLOCK = 8  # neurons at a time, so that whole cache lines are written
+_ANY_VECTOR = types.Array(types.float64, 1, "A", readonly=True)
 
 
 @subroutine
@@ -19,9 +21,7 @@ def finite_run(values: Pointer, step: int, count: int) -> bool:
     return finite
 
 
-@typed_kernel(
-    VECTOR, types.int64, types.int64, INPUT_MATRIX, array_type(types.float64, 1, "A", readonly=True)
-)
+@typed_kernel(VECTOR, types.int64, types.int64, INPUT_MATRIX, _ANY_VECTOR, allocates=False)
 def store_layer(
     parameters: Floats, offset: int, stride: int, weights: Floats, biases: Floats
 ) -> bool:
@@ -38,7 +38,7 @@ def store_layer(
     return finite
 
 
-@typed_kernel(INPUT_MATRIX)
+@typed_kernel(INPUT_MATRIX, allocates=False)
 def all_finite(matrix: Floats) -> bool:
     (rows, count), row, step = matrix.shape, matrix.strides[0] // 8, matrix.strides[1] // 8
     if row == 1:
@@ -51,7 +51,7 @@ def all_finite(matrix: Floats) -> bool:
     return finite
 
 
-@kernel
+@typed_kernel(INPUT_VECTOR, types.float64, VECTOR, allocates=False)
 def add_ridge(weights: Floats, l2: float, gradient: Floats) -> float:
     """Add `l2` times the weights to `gradient`, unless it is empty. Returns their squared norm."""
     for j in range(len(gradient)):
@@ -62,19 +62,19 @@ def add_ridge(weights: Floats, l2: float, gradient: Floats) -> float:
     return total
 
 
-@kernel
-def move(
-    point: Floats, step: float, direction: Floats, places: Integers, parameters: Floats
-) -> None:
+@record_kernel
+def move(line: Line, step: float, parameters: Floats) -> None:
     """Put `point + step * direction` at its places in the parameter vector."""
+    point, direction, _, places = line
     target, place = start_of(parameters), start_of(places)
     for i in range(len(point)):
         target[place[i]] = point[i] + step * direction[i]
 
 
-@kernel
-def gather_gradient(padded: Floats, places: Integers, direction: Floats, gradient: Floats) -> float:
-    """Collect the gradient in Octave's order, and return its slope along `direction`."""
+@record_kernel
+def gather_gradient(line: Line, padded: Floats) -> float:
+    """Collect the trial's gradient in Octave's order, and return its slope along the line."""
+    _, direction, gradient, places = line
     source, place, slope = start_of(padded), start_of(places), 0.0
     for i in range(len(gradient)):
         gradient[i] = source[place[i]]
@@ -82,15 +82,15 @@ def gather_gradient(padded: Floats, places: Integers, direction: Floats, gradien
     return slope
 
 
-@kernel
+@record_kernel
 def quasi_newton_direction(
-    gradient: Floats, steps: Floats, changes: Floats, inverse_curvatures: Floats, newest: int,
-    pairs: int, scaling: float, coefficients: Floats, direction: Floats,
-) -> float:  # fmt: skip
+    gradient: Floats, ring: Ring, newest: int, pairs: int, scaling: float, direction: Floats
+) -> float:
     """Nocedal and Wright's two-loop recursion. Returns the slope along the direction.
 
     Each update of the vector shares a loop with the dot product that follows it.
     """
+    steps, changes, inverse_curvatures, coefficients = ring
     capacity, size = steps.shape
     q, g = start_of(direction), start_of(gradient)
     all_steps, all_changes = start_of(steps), start_of(changes)
@@ -119,17 +119,17 @@ def quasi_newton_direction(
     return -dot
 
 
-@kernel
+@record_kernel
 def advance(
-    point: Floats, gradient: Floats, parameters: Floats, places: Integers, new_gradient: Floats,
-    steps: Floats, changes: Floats, slot: int,
-) -> tuple[float, float, float, float]:  # fmt: skip
+    line: Line, gradient: Floats, parameters: Floats, ring: Ring, slot: int
+) -> tuple[float, float, float, float]:
     """Move to the point in `parameters`, keeping the step s and the gradient's change y.
 
     Returns s·y, y·y, and the largest magnitudes in the new gradient and in s.
     """
+    point, _, new_gradient, places = line
     source, place, size = start_of(parameters), start_of(places), len(point)
-    step, change = at(start_of(steps), slot * size), at(start_of(changes), slot * size)
+    step, change = at(start_of(ring.steps), slot * size), at(start_of(ring.changes), slot * size)
     curvature = change_squared = largest_gradient = largest_step = 0.0
     for i in range(size):
         new, slope = source[place[i]], new_gradient[i]
