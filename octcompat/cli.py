@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     parity.set_defaults(command=_parity)
 
     doctor = commands.add_parser(
-        "doctor", help="show versions, Octave, the cache and the C library"
+        "doctor", help="show what is installed, and whether a fit has Octave's bits"
     )
     doctor.set_defaults(command=_doctor)
     return parser
@@ -97,7 +97,9 @@ def _demo(options: argparse.Namespace) -> int:
     print(f"{'true / predicted':16}" + "".join(f"{name:>12}" for name in names))
     for name, row in zip(names, oc.confusionmat(labels, predicted), strict=True):
         print(f"{name:16}" + "".join(f"{count:12}" for count in row))
-    print(f"\nGNU Octave prints the same loss for:\n{_DEMO_IN_OCTAVE}")
+    print(
+        f"\nGNU Octave, on x86-64 with this C library, prints the same loss for:\n{_DEMO_IN_OCTAVE}"
+    )
     return 0
 
 
@@ -141,5 +143,5 @@ def _doctor(options: argparse.Namespace) -> int:
     from octcompat.parity.doctor import diagnose
 
     for subject, finding in diagnose():
-        print(f"{subject:14}{finding}", flush=True)
+        print(f"{subject:15} {finding}", flush=True)
     return 0

@@ -4,9 +4,11 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from octcompat.cli import main
+from octcompat.parity import libm
 from tests.parity.faults import plant
 from tests.parity.test_scripts import COURSE_RECORDING
 
@@ -79,11 +81,34 @@ def test_doctor_reports_the_live_octave(octave, capsys):
     said = capsys.readouterr().out
     assert f"{octave.versions['Octave']} with statistics {octave.versions['statistics']}" in said
     assert re.search(r"^kernel cache +\S", said, re.MULTILINE)
+    if not set(libm.differing(libm.probe_octave(octave), fused=libm.fuses(octave))) - {"erfc"}:
+        assert re.search(r"^a small fit +same bits as this Octave$", said, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("fused", "cause"), [(True, "Octave fuses"), (False, "the cause is unknown")]
+)
+def test_doctor_sees_a_fit_that_differs_under_one_c_library(
+    octave, monkeypatch, capsys, fused, cause
+):
+    plant(monkeypatch, "fitcnet", lambda real, X, Y, **more: real(np.nextafter(X, 9), Y, **more))
+    monkeypatch.setattr(libm, "probe_octave", lambda octave: libm.probe_python())
+    monkeypatch.setattr(libm, "fuses", lambda octave: fused)
+    assert main(["doctor"]) == 0
+    assert f"DIFFERS from this Octave: {cause}" in capsys.readouterr().out
+
+
+def test_doctor_without_octave_compares_with_a_recorded_fit(monkeypatch, capsys):
+    monkeypatch.setenv("OCTAVE_EXECUTABLE", "nowhere")
+    assert main(["doctor"]) == 0
+    verdict = capsys.readouterr().out.splitlines()[-1]
+    if set(libm.differing(libm.REFERENCE)) - {"erfc"}:
+        assert "another C library" in verdict
+    else:
+        assert verdict.endswith(f"same bits as {libm.REFERENCE_NAME}")
 
 
 def test_doctor_without_octave_names_a_function_that_differs(monkeypatch, capsys):
-    from octcompat.parity import libm
-
     monkeypatch.setenv("OCTAVE_EXECUTABLE", "nowhere")
     monkeypatch.setattr(libm, "REFERENCE", libm.probe_python() | {"log": "other"})
     assert main(["doctor"]) == 0

@@ -13,7 +13,7 @@ from octcompat.parity.convert import elements, to_octave
 from octcompat.parity.live.random_state import RandomState, borrowed_stream, read_state
 from octcompat.parity.live.session import Octave, call_job
 from octcompat.parity.scripts.shadows import FUNCTIONS
-from octcompat.parity.scripts.verdicts import Verdict, judge
+from octcompat.parity.scripts.verdicts import Verdict, arithmetic_causes, judge
 
 _CALLABLE = (*FUNCTIONS, "cvpartition")
 _ORIENTATION_NOTE = (
@@ -95,10 +95,12 @@ def assert_parity(
     with borrowed_stream():
         attempt = attempt_call(call, list(args), function, rtol, atol)
     if attempt.differences:
-        finding = judge(attempt, libm.differing(libm.probe_octave(octave)))
+        unlike = libm.differing(libm.probe_octave(octave), fused=libm.fuses(octave))
+        finding = judge(attempt, unlike)
         note = f"\nThis is a {Verdict.KNOWN}: {finding.reason}" if finding.known else ""
         if theirs.error and attempt.error is None and not finding.known:
             note = _ORIENTATION_NOTE
+        note += "".join(f"\nNote that {cause}." for cause in arithmetic_causes([finding], unlike))
         raise AssertionError(f"{name} differs from Octave's in {finding.report}{note}")
     if attempt.error is not None:
         raise OctaveError(attempt.error)

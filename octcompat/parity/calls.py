@@ -25,6 +25,7 @@ class Call:
     `name` is the function, method or constructor, or `set.Cost` for an assignment to a property.
     `callbacks` holds the `args` and `result` of each use of a function handle of the script's.
     `content` holds the bytes of the file that was loaded, or that `savemodel` wrote.
+    `left_out` names the options of MATLAB's, among `args`, that Octave was not given.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Call:
     seconds: float = 0.0
     callbacks: tuple[Value, ...] = ()
     content: Value = NOTHING
+    left_out: tuple[str, ...] = ()
 
     def to_octave(self) -> Value:
         parts = vars(self).items()
@@ -51,6 +53,10 @@ class Call:
     def from_octave(cls, stored: Value) -> Self:
         parts: dict[str, Any] = {}
         for part in fields(cls):
+            if part.name == "left_out":  # which the first release did not write
+                names = (stored.fields or {}).get(part.name, NOTHING)
+                parts[part.name] = tuple(map(str, to_python(names)))
+                continue
             value = stored[part.name]
             if part.name in ("args", "outputs", "callbacks"):
                 parts[part.name] = elements(value)

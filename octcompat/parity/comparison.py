@@ -26,8 +26,8 @@ def compare(
     """Find every place where a Python result differs from Octave's.
 
     Bits, shapes, classes and the order of fields all count. NaN equals NaN. A 1-D array matches a
-    row or a column, and int64 matches whole doubles. A model's elapsed times are left out. A
-    partition's test sets count, as `TestRows`.
+    row or a column, and int64 matches whole doubles. A model's elapsed times are left out, as
+    are the `ModelParameters` that Octave lacks. A partition's test sets count, as `TestRows`.
 
     Parameters
     ----------
@@ -118,6 +118,8 @@ class _Comparison:
         if fields is None:
             yield _mismatch(path, ours, described)
             return
+        if path.endswith(".ModelParameters"):  # ours also holds the settings that only MATLAB has
+            fields = {name: value for name, value in fields.items() if name in theirs}
         if list(fields) != list(theirs):
             what = "field order" if set(fields) == set(theirs) else "fields"
             yield Difference(path, what, list(fields), list(theirs))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import octcompat as oc
-from octcompat.parity import Recording, Verdict, check_script
+from octcompat.parity import Recording, Verdict, check_script, libm
 from octcompat.parity.calls import counterpart
 from octcompat.parity.scripts import shadows
 from octcompat.parity.scripts.presentation import as_table
@@ -17,8 +17,10 @@ from octcompat.parity.scripts.verdicts import replay_recording
 from tests.parity.faults import plant
 
 COURSE_SCRIPT = Path(__file__).with_name("course_script.m")
-# Written by: octcompat parity tests/parity/course_script.m --record tests/parity/course_script.rec
+# Written by the first release, and never again: users' recordings must go on opening.
 COURSE_RECORDING = COURSE_SCRIPT.with_suffix(".rec")
+# The same script, recorded from the aarch64 build of Octave 11.3, less its warnings.
+ARM_RECORDING = COURSE_SCRIPT.with_name("course_script_arm.rec")
 COURSE_CALLS = (
     "4 load, 5 rng, 6 grp2idx, 7 zscore, 7 fcnntrain, 8 cvpartition, 9 training, 9 training, "
     "9 fitcnet, 10 test, 10 predict, 11 test, 11 confusionmat, 14 crossval, 15 kfoldfun, "
@@ -98,8 +100,12 @@ def refuse(result):
     ],
 )
 def test_a_planted_fault_is_reported_at_its_line(monkeypatch, name, fault, verdict, place, said):
+    # Under another C library later fits differ by rounding too, so they are left out.
+    recording = Recording.load(COURSE_RECORDING)
+    recording = replace(recording, calls=recording.calls[:5])
+    assert name in [call.name for call in recording.calls]
     plant(monkeypatch, name, lambda real, *args: fault(real(*args)))
-    report = check_script(COURSE_RECORDING)
+    report = replay_recording(recording)
     assert listed(report, verdict) == place
     assert said in as_table(report)
     assert (report.exit_code(), report.exit_code(strict=True)) == (int(verdict == "different"), 1)
@@ -149,6 +155,82 @@ def test_another_c_library_does_not_excuse_another_seed(monkeypatch):
     plant(monkeypatch, "fcnntrain", lambda real, *args: extra_draw(None) or real(*args))
     report = replay_recording(replace(Recording.load(COURSE_RECORDING), libm={}))
     assert listed(report, Verdict.DIFFERENT) == "7 fcnntrain"
+
+
+def test_an_octave_that_fuses_multiply_adds_is_named():
+    report = check_script(ARM_RECORDING)
+    assert (listed(report), report.exit_code(), report.exit_code(strict=True)) == (
+        COURSE_CALLS,
+        0,
+        1,
+    )
+    assert "fits drift apart: Octave fuses multiply-adds" in as_table(report)
+    (fit,) = (finding for finding in report.findings if finding.call.name == "fitcnet")
+    assert "fuses multiply-adds" in fit.reason
+    assert "fuses" not in as_table(check_script(COURSE_RECORDING))
+
+
+def test_another_c_library_is_named_only_if_numbers_differ(monkeypatch):
+    recording = Recording.load(COURSE_RECORDING)
+    recording = replace(
+        recording, calls=recording.calls[:4], libm=libm.probe_python() | {"log": ""}
+    )
+    assert not replay_recording(recording).causes
+    plant(monkeypatch, "zscore", lambda real, x: np.nextafter(real(x), 9))
+    assert "another C library, which differs in log." in as_table(replay_recording(recording))
+
+
+HARMLESS = [
+    "'Lambda', 0",
+    "'verbose', 1, 'VerboseFrequency', 2, 'StoreHistory', true",
+    "'ObservationsIn', 'rows'",
+    "'CrossVal', 'off', 'Leaveout', 'off', 'OptimizeHyperparameters', 'none'",
+    "'ValidationData', [], 'ValidationPatience', 3, 'ValidationFrequency', 2",
+    "'InitialStepSize', [], 'StandardizeResponses', false",
+    "'LayerWeightsInitializer', 'glorot', 'Activations', 'tanh'",
+]
+SMALL = "load fisheriris; X = zscore (meas); y = X(:,1); short = {'IterationLimit', 4};"
+
+
+def test_a_script_goes_on_past_matlabs_options_that_change_no_bit(check, tmp_path):
+    fits = [
+        f"fitcnet (X, species, {given}, short{{:}}); fitrnet (X, y, short{{:}}, {given});"
+        for given in HARMLESS
+    ]
+    columns = "'ObservationsIn', 'columns'"
+    report = check("\n".join([
+        SMALL + f"M = fitcnet (X', species, {columns}, short{{:}});",
+        f"predict (M, X', {columns}); margin (compact (M), X, species, 'ObservationsIn', 'rows');",
+        f"loss (M, X', species, {columns}, 'LossFun', 'hinge'); edge (M, X', species, {columns});",
+        *fits,
+    ]))  # fmt: skip
+    assert report.exit_code(strict=True) == 0, as_table(report)
+    assert len(report.findings) == 8 + 2 * len(HARMLESS)
+    assert "line 4: Octave ran fitcnet without 'Lambda'" in as_table(report)
+    report.recording.save(tmp_path / "kept")
+    assert check_script(tmp_path / "kept").exit_code(strict=True) == 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fitcnet (X, species, 'Verbose', 0, 'Lambda', 1e-9, short{:})",
+        "fitcnet (X, species, 'LayerBiasesInitializer', 'zeros', short{:})",
+        "fitcnet (X, species, 'LayerWeightsInitializer', 'glorot', short{:})",
+        "fitcnet (X, species, 'ValidationData', {X, species}, short{:})",
+    ],
+)
+def test_an_option_that_changes_bits_still_stops_the_script(check, call):
+    report = check(f"{SMALL} {call}; rand;")
+    assert (report.findings[-1].call.name, report.exit_code()) == ("fitcnet", 2)
+
+
+def test_python_is_given_the_option_that_octave_was_not(check, monkeypatch):
+    plant(
+        monkeypatch, "fitcnet", lambda real, *args: real(*args[:2], *args[4:], Lambda=args[3] + 1)
+    )
+    report = check(f"{SMALL} fitcnet (X, species, 'Lambda', 0, short{{:}});")
+    assert listed(report, Verdict.DIFFERENT) == "1 fitcnet"
 
 
 def test_a_recording_cannot_name_other_functions():

@@ -1,6 +1,8 @@
 import os
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +20,15 @@ def test_results_follow_the_conventions(octave):
     scalar, vector, mask, text, cell = octave.run(code, outputs=names)
     assert (type(scalar), vector.shape, mask.dtype) == (float, (3,), bool)
     assert (text.tolist(), cell[0].shape) == (["é", "b"], (1, 2))
+
+
+def test_values_have_the_forms_that_files_give_them(octave, tmp_path):
+    code = "s.c = {1, 'a'; [1, 2], {'b'}}; s.m = ['ab'; 'c ']; s.a = struct ('x', {1; 'two'});"
+    inputs = {"file": str(tmp_path / "s.mat")}
+    theirs = octave.run(f"{code} save ('-binary', file, 's');", inputs, "s")
+    assert repr(theirs) == repr(oc.load(inputs["file"]).s)
+    exact = oc.load(inputs["file"], squeeze=False).s
+    assert octave.run(f"{code} same = isequal (s, exact);", {"exact": exact}, "same")
 
 
 def test_keywords_become_pairs_and_objects_stay_in_octave(octave):
@@ -80,6 +91,7 @@ def test_a_session_survives_a_crash_and_a_timeout(octave):
         session.timeout = 0.5
         with pytest.raises(TimeoutError, match=r"0\.5 s"):
             session.run("while true, end")
+        session.timeout = 60
         assert session.call("grp2idx", [5, 7]).tolist() == [1, 2]
     assert octave.call("plus", 1, 1) == 2
 
@@ -91,19 +103,40 @@ def test_octaves_own_crash_dump_is_left_alone(octave, tmp_path):
     assert (tmp_path / "octave-workspace").read_text() == "someone's work"
 
 
+def stand_in(folder):
+    """A program that passes oct2py's first check, notes its arguments beside itself, and ends."""
+    folder.mkdir(parents=True)
+    if sys.platform == "win32":
+        program, text = folder / "octave-cli.cmd", '@echo %*>> "%~dp0said"\n@echo 11.3.0\n'
+    else:
+        program, text = folder / "octave-cli", '#!/bin/sh\necho "$@" >> "${0%/*}/said"; echo 11.3.0'
+    program.write_text(text)
+    program.chmod(0o755)
+    return program
+
+
+def test_an_octave_whose_path_has_spaces_is_started(tmp_path):
+    pytest.importorskip("pexpect")
+    program = stand_in(tmp_path / "Program Files" / "GNU Octave" / "bin")
+    code = "import sys; from octcompat.parity import Octave; Octave(sys.argv[1])"
+    run = subprocess.run([sys.executable, "-c", code, program], capture_output=True, text=True)
+    assert "did not start" in run.stderr
+    assert "--interactive" in program.with_name("said").read_text()
+
+
 def test_octave_is_looked_for_in_order(tmp_path, monkeypatch):
     monkeypatch.delenv("OCTAVE_EXECUTABLE", raising=False)
     monkeypatch.setenv("OCTCOMPAT_OCTAVE_HOME", str(tmp_path / "installed"))
     monkeypatch.setenv("PATH", str(tmp_path / "path"))
+    monkeypatch.setenv("PROGRAMFILES", str(tmp_path))
     with pytest.raises(OctaveUnavailable, match=r"No Octave was found.*install-octave"):
         find_octave()
-    for place in ("path", "installed", "named"):
-        program = tmp_path / place / "octave-cli"
-        program.parent.mkdir()
-        program.touch(0o755)
+    installers = [f"GNU Octave/Octave-{version}/mingw64/bin" for version in ("9.4.0", "11.3.0")]
+    for place in (*installers, "path", "installed", "named"):
+        program = stand_in(tmp_path / place)
         if place == "named":
             monkeypatch.setenv("OCTAVE_EXECUTABLE", str(program))
-        assert find_octave() == str(program)
+        assert list(map(Path, shlex.split(find_octave()))) == [program]
     with pytest.raises(OctaveUnavailable, match="'nowhere' is not a program"):
         Octave("nowhere")
 

@@ -46,8 +46,8 @@ class Known:
 class Evidence:
     """A call whose two results differ.
 
-    `unlike` names the functions on which the two C libraries disagree, and `inherited` is the known
-    difference of the call that made this one's model.
+    `unlike` is where the two sides' arithmetic differs, from `libm.differing`. `inherited` is the
+    known difference of the call that made this one's model.
     """
 
     attempt: Attempt

@@ -6,6 +6,7 @@ import numpy as np
 
 from octcompat.parity.comparison import compare
 from octcompat.parity.known.evidence import Evidence, Known, numbers
+from octcompat.parity.libm import FUSED
 from octcompat.parity.report import ROUNDING
 
 _INTERNAL_ERROR = re.compile(
@@ -17,9 +18,17 @@ _TRAINED = r"printed|Mdl\.(Layer[WB]|Loss\b|Accuracy|Gradient\b|Step\b|Criterion
 
 
 def _c_library_drift(e: Evidence) -> bool:
-    """A fit that uses a function on which the libraries disagree, and starts as Octave's does."""
     used = {"exp", "log", "pow", *(["erfc"] if e.has_text("gelu") else [])}
-    if not used & set(e.unlike) or not e.differs_only_in(_TRAINED):
+    return bool(used & set(e.unlike)) and _drifts(e)
+
+
+def _fused_drift(e: Evidence) -> bool:
+    return FUSED in e.unlike and _drifts(e)
+
+
+def _drifts(e: Evidence) -> bool:
+    """A fit that starts as Octave's does, and differs only in what training makes."""
+    if not e.differs_only_in(_TRAINED):
         return False
     for found in e.attempt.differences:  # only a history may be of another length
         if found.what not in ("value", "text") and not (found.epoch or "History" in found.path):
@@ -42,16 +51,29 @@ def _both_refuse(e: Evidence) -> bool:
     return bool(from_inside or _INTERNAL_ERROR.search(theirs))
 
 
-KNOWN = (
+_DRIFT = "the same to about 1e-14 at first; the two fits can then drift apart, soonest under L-BFGS"
+ARITHMETIC = (
+    Known(
+        "fcnntrain fitcnet fitrnet",
+        "An Octave that fuses multiply-adds, as builds for ARM do; `octcompat doctor` says whether "
+        "yours does",
+        "rounds once where x86-64 builds round twice",
+        f"an x86-64 Octave's bits: {_DRIFT}",
+        _fused_drift,
+        lasting=True,
+    ),
     Known(
         "fcnntrain fitcnet fitrnet",
         "Python and Octave use C libraries that differ in the last bit of `erfc` (for GELU), "
         "`exp`, `log` or `pow`; `octcompat doctor` says whether they do",
         "its own library's bits",
-        "the same to about 1e-14 at first; under L-BFGS the two fits then drift apart",
+        _DRIFT,
         _c_library_drift,
         lasting=True,
     ),
+)
+KNOWN = (
+    *ARITHMETIC,
     Known(
         "",
         "Bad input that Octave does not check",

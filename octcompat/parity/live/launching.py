@@ -39,13 +39,22 @@ class OctaveCrash(RuntimeError):
 
 
 def find_octave() -> str:
-    """The command for Octave: `OCTAVE_EXECUTABLE`, else install-octave's, else the one on PATH."""
+    """The command for Octave: `OCTAVE_EXECUTABLE`, else install-octave's, else the one on PATH.
+
+    Windows' installer leaves PATH alone, so the last resort is the latest in its folder.
+    """
     if named := os.environ.get("OCTAVE_EXECUTABLE"):
         return checked_command(named)
     cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     home = os.environ.get("OCTCOMPAT_OCTAVE_HOME") or Path(cache, "octcompat", "octave")
-    for candidate in (str(Path(home, "octave-cli")), "octave-cli", "octave"):
-        if found := shutil.which(candidate):
+    installed = sorted(
+        Path(os.environ.get("PROGRAMFILES", home), "GNU Octave").glob("*/*/bin/octave-cli*"),
+        key=lambda path: (_version_numbers(path.parts[-4]), -len(path.name)),
+        reverse=True,
+    )
+    places = [("octave-cli", home), ("octave-cli", None), ("octave", None)]
+    for name, folder in [*places, *((path.name, path.parent) for path in installed)]:
+        if found := shutil.which(name, path=folder):
             return shlex.quote(found)
     raise OctaveUnavailable(
         f"No Octave was found: OCTAVE_EXECUTABLE is not set, and there is none in {home} or on "
@@ -64,7 +73,7 @@ def checked_command(command: str) -> str:
 
 def check_versions(executable: str, versions: Mapping[str, str]) -> None:
     for name, oldest in _OLDEST.items():
-        if tuple(map(int, re.findall(r"\d+", versions[name]))) < oldest:
+        if _version_numbers(versions[name]) < oldest:
             package = versions["statistics"]
             found = f"statistics {package}" if package else "no statistics package"
             raise OctaveUnavailable(
@@ -72,13 +81,28 @@ def check_versions(executable: str, versions: Mapping[str, str]) -> None:
             )
 
 
+def _version_numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
 @contextlib.contextmanager
-def _environment_for(executable: str) -> Iterator[None]:
-    """Importing oct2py starts the Octave that the environment names, and changes TERM."""
-    before = {name: os.environ.get(name) for name in ("OCTAVE_EXECUTABLE", "TERM")}
-    os.environ["OCTAVE_EXECUTABLE"] = executable
+def _environment_for(executable: str) -> Iterator[str]:
+    """Gives the command to hand to oct2py, whose import starts the Octave that is named here."""
+    settings = {"TERM": "dumb"}  # which oct2py would set and leave
+    if sys.platform == "win32":
+        # oct2py quotes a path with spaces the POSIX way, so Octave has to be found by name alone.
+        program, *arguments = shlex.split(executable)
+        folder, name = os.path.split(program)
+        executable = shlex.join([name, *arguments])
+        if folder:
+            tools = os.path.join(folder, "..", "..", "usr", "bin")  # as Octave's launcher adds
+            settings["PATH"] = os.pathsep.join([folder, tools, os.environ.get("PATH", "")])
+            settings["NoDefaultCurrentDirectoryInExePath"] = "1"
+    settings["OCTAVE_EXECUTABLE"] = executable
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
     try:
-        yield
+        yield executable
     finally:
         for name, value in before.items():
             os.environ.pop(name, None)
@@ -87,7 +111,7 @@ def _environment_for(executable: str) -> Iterator[None]:
 
 
 def _open_session(executable: str) -> Any:
-    with _environment_for(executable):
+    with _environment_for(executable) as command:
         imported_here = "oct2py" not in sys.modules
         try:
             ignored = io.StringIO()  # for the traceback that it prints if Octave does not start
@@ -100,7 +124,7 @@ def _open_session(executable: str) -> Any:
             atexit.register(oct2py.octave.exit)
             oct2py.octave.eval(_NO_DUMPS)
         try:
-            return oct2py.Oct2Py(executable=executable, backend="disable", load_octaverc=False)
+            return oct2py.Oct2Py(executable=command, backend="disable", load_octaverc=False)
         except oct2py.Oct2PyError as error:
             said = str(error).partition("\n")[0].rstrip(".")  # the rest dumps pexpect's state
             raise OctaveUnavailable(f"{executable} did not start: {said}. {_HOW_TO_GET}") from None

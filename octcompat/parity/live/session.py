@@ -14,6 +14,7 @@ from octcompat.parity.live.launching import Bridge, check_versions, checked_comm
 from octcompat.parity.live.random_state import RandomState, read_state, write_state
 from octcompat.parity.values import Value, decode_text, from_json, to_json
 
+_START_SECONDS = 120
 _SET_UP = """
 page_screen_output (false);
 octave = version (); statistics = "";
@@ -156,6 +157,7 @@ class Octave:
 
     def _start(self) -> Bridge:
         self._bridge = bridge = Bridge(self.executable)
+        timeout, self.timeout = self.timeout, _START_SECONDS  # the caller's is for calls
         try:
             octave, statistics = self.run(_SET_UP, outputs=["octave", "statistics"])
             self.versions = {"Octave": octave, "statistics": statistics}
@@ -163,6 +165,8 @@ class Octave:
         except BaseException:
             self.close()
             raise
+        finally:
+            self.timeout = timeout
         return bridge
 
 

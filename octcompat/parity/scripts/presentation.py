@@ -58,6 +58,7 @@ def as_table(report: ScriptReport) -> str:
     if recording.lacking:
         lines.append(f"Not in octcompat: {', '.join(recording.lacking)}")
     lines += recording.notes
+    lines += [f"Last bits can differ, and fits drift apart: {cause}." for cause in report.causes]
     if recording.error:
         lines.append(f"The script stopped early: {recording.error}")
     lines.append(", ".join(f"{count} {verdict}" for verdict, count in report.counts.items()))
@@ -108,6 +109,7 @@ def as_json(report: ScriptReport, *, strict: bool = False) -> dict[str, Any]:
         "calls": [_call_json(finding) for finding in report.findings],
         "lacking": list(recording.lacking),
         "notes": list(recording.notes),
+        "causes": list(report.causes),
         "error": recording.error,
         "counts": {str(verdict): count for verdict, count in report.counts.items()},
         "exit_code": report.exit_code(strict=strict),

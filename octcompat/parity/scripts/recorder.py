@@ -74,7 +74,7 @@ class Recorder:
         with contextlib.ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
             self.octave = stack.enter_context(Octave(executable, timeout=timeout))
-            self._libm = libm.probe_octave(self.octave)
+            self._libm, self._fuses = libm.probe_octave(self.octave), libm.fuses(self.octave)
             files = self.octave.run(_PACKAGE_FUNCTIONS, outputs="files")
             self.package_files = {Path(file).stem: str(file) for file in files}
             (self._folder / "shadows").mkdir()
@@ -126,6 +126,7 @@ class Recorder:
             tuple(dict.fromkeys(_notes(events, script))),
             self.octave.versions,
             self._libm,
+            self._fuses,
         )
 
 
@@ -149,7 +150,8 @@ def _calls(events: Iterable[tuple[str, Value]], printed: Path, script: Path) -> 
             name, nargout, line = (to_python(event[key]) for key in ("name", "nargout", "line"))
             args, file = elements(event["args"]), _file(event, script)
             call = Call(name, args, int(nargout), event["state"], file, int(line))
-            calls.append(replace(call, crashed=True, content=event["content"]))
+            left_out = tuple(map(str, to_python(event["left_out"])))
+            calls.append(replace(call, crashed=True, content=event["content"], left_out=left_out))
         elif kind == "result":
             start, end = map(int, to_python(event["span"]))
             calls[-1] = replace(
@@ -176,6 +178,12 @@ def _notes(events: Iterable[tuple[str, Value]], script: Path) -> Iterable[str]:
             yield (
                 "This Octave has no graphics toolkit, so the script's figures were skipped, and "
                 "what it read back from them was made up."
+            )
+        elif kind == "call" and event["left_out"].size:
+            names = ", ".join(f"'{name}'" for name in to_python(event["left_out"]))
+            yield (
+                f"{_place(event, script)}: Octave ran {to_python(event['name'])} without {names}, "
+                "which it refuses. As given, that changes no bit."
             )
         elif kind == "limit":
             yield (

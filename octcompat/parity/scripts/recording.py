@@ -37,6 +37,8 @@ class Recording:
         What was left out of the run or of the recording.
     versions, libm
         Octave's versions, and the fingerprint of its C library.
+    fuses
+        Whether that Octave fuses multiply-adds, as builds for ARM do.
     """
 
     script: str
@@ -46,6 +48,7 @@ class Recording:
     notes: tuple[str, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     libm: Mapping[str, str] = field(default_factory=dict)
+    fuses: bool = False
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recording, which holds the script's data and results, to a file."""
@@ -66,6 +69,7 @@ class Recording:
                 tuple(map(str, to_python(stored["notes"]))),
                 vars(to_python(stored["versions"])),
                 vars(to_python(stored["libm"])),
+                "fuses" in (stored.fields or ()) and bool(to_python(stored["fuses"])),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not the recording of a script: {error!r}") from None

@@ -34,6 +34,11 @@ _SAVE_FORMATS = {
     "-7": "v7",
     "-mat7-binary": "v7",
 }
+# Of the options that Octave was not given, Python is spared those that print or that it refuses.
+_NOT_REPLAYED = (
+    *("verbose", "storehistory", "initialstepsize"),
+    *("optimizehyperparameters", "standardizeresponses"),
+)
 _OUR_FILE = "saved from Python"
 
 
@@ -52,7 +57,7 @@ class Replayer:
             raise NotSupported(f"octcompat has no {call.name}")
         for _ in range(2 if warm_up and call.name not in self._warm else 1):
             self._callbacks, self._callback_faults = list(call.callbacks), []
-            args = [self._argument(value) for value in call.args]
+            args = [self._argument(value) for value in _replayed_args(call)]
             with tempfile.TemporaryDirectory() as folder:
                 attempt = attempt_call(call, args, _function_for(call, Path(folder)))
                 if call.name == "savemodel" and call.error is None and not attempt.differences:
@@ -106,6 +111,15 @@ class Replayer:
 
         handle.__name__ = source.removeprefix("@")
         return handle
+
+
+def _replayed_args(call: Call) -> list[Value]:
+    spared = [name for name in call.left_out if name.lower() in _NOT_REPLAYED]
+    args = list(call.args)
+    for place in range(len(args) - 2, 1, -2) if spared else ():
+        if args[place].kind == "char" and str(to_python(args[place])) in spared:
+            del args[place : place + 2]
+    return args
 
 
 def _with_octaves_weights(ours: Any, theirs: Value) -> Any:

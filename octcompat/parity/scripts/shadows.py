@@ -44,6 +44,8 @@ _BASE_CLASS = "PredictiveModel"
 
 _WRAPPER = 'varargout = octcompat_recorder ("call", "{name}", {original}, nargout, varargin);'
 _NO_INPUT = 'error ("{name}: a script that is being checked cannot ask for input.");'
+_TOO_MANY_INPUTS = """if (numel (varargin))
+error ("Octave:invalid-fun-call", "{name}: function called with too many inputs"); end"""
 _NO_FIGURE = 'octcompat_recorder ("figure"); varargout = repmat ({{{result}}}, 1, nargout);'
 # What a skipped drawing call gives back, so that the script can go on.
 _HANDLES = "ones(100, 1)"
@@ -158,7 +160,7 @@ def _hook_class(source: str) -> str:
                 "private|protected|Static", attributes
             )
         elif public and found["name"] not in ("disp", "display", "subsref", "subsasgn"):
-            return f"{found[0]}\n{_hook(found['name'], found['inputs'], found['outputs'] or '')}"
+            return _hooked(found[0], found["name"], found["inputs"], found["outputs"] or "")
         return found[0]
 
     def log_transform(found: re.Match[str]) -> str:
@@ -168,9 +170,16 @@ def _hook_class(source: str) -> str:
     return _TRANSFORM_CALL.sub(log_transform, _BLOCK_OR_METHOD.sub(hook, source))
 
 
-def _hook(name: str, inputs: str, outputs: str) -> str:
-    """Code that hands a call from the script to the recorder, which makes it again, unwatched."""
-    lines = ['if (octcompat_recorder ("watching"))', "args__ = {};"]
+def _hooked(heading: str, name: str, inputs: str, outputs: str) -> str:
+    """A method's heading, then code that hands a call from the script to the recorder.
+
+    The recorder makes the call again, unwatched.
+    """
+    refusal = ""
+    if name in ("predict", "margin") and "varargin" not in inputs:  # let ObservationsIn through
+        heading, inputs = heading.replace(inputs, f"{inputs}, varargin"), f"{inputs}, varargin"
+        refusal = _TOO_MANY_INPUTS.format(name=name)
+    lines = [heading, 'if (octcompat_recorder ("watching"))', "args__ = {};"]
     for number, parameter in enumerate(re.findall(r"(?:^|,) *(\w+)", inputs), 1):
         more = "varargin" if parameter == "varargin" else f"{{{parameter}}}"
         lines.append(f"if (nargin >= {number}) args__ = [args__, {more}]; end")
@@ -179,4 +188,4 @@ def _hook(name: str, inputs: str, outputs: str) -> str:
     for number, output in enumerate(re.findall(r"\w+", outputs), 1):
         value = "out__" if output == "varargout" else f"out__{{{number}}}"
         lines.append(f"if (numel (out__) >= {number}) {output} = {value}; end")
-    return "\n".join([*lines, "return;", "end"])
+    return "\n".join([*lines, "return;", "end", refusal])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from octcompat.parity import libm
 from octcompat.parity.calls import Attempt, Call, NotSupported
-from octcompat.parity.known import Evidence, Known, explain
+from octcompat.parity.known import Evidence, Known, explain, general
 from octcompat.parity.live.random_state import borrowed_stream
 from octcompat.parity.report import Difference, Report
 from octcompat.parity.scripts.recorder import Recorder
@@ -47,10 +47,14 @@ class Finding:
 
 @dataclass(frozen=True)
 class ScriptReport:
-    """The verdicts on a script's calls, beside its recording."""
+    """The verdicts on a script's calls, beside its recording.
+
+    `causes` says how the two sides' arithmetic differs, if that may be why a call does.
+    """
 
     recording: Recording
     findings: tuple[Finding, ...]
+    causes: tuple[str, ...] = ()
 
     @property
     def counts(self) -> dict[Verdict, int]:
@@ -85,6 +89,8 @@ def check_script(path: str | os.PathLike[str], *, timeout: float | None = 600) -
 
 
 def obtain_recording(path: str | os.PathLike[str], timeout: float | None) -> Recording:
+    if Path(path).is_dir():  # which Windows would call "Permission denied"
+        raise ValueError(f"{path} is a directory, not an Octave script (.m) or a recording.")
     if is_recording(path):
         return Recording.load(path)
     if Path(path).suffix.lower() != ".m":
@@ -95,7 +101,7 @@ def obtain_recording(path: str | os.PathLike[str], timeout: float | None) -> Rec
 
 def replay_recording(recording: Recording, *, warm_up: bool = True) -> ScriptReport:
     """Judge each call. The global random stream is left as it was."""
-    unlike = libm.differing(recording.libm)
+    unlike = libm.differing(recording.libm, fused=recording.fuses)
     replayer, findings = Replayer(), []
     origins: dict[str, tuple[Finding, tuple[Difference, ...]]] = {}
     with borrowed_stream():
@@ -111,7 +117,16 @@ def replay_recording(recording: Recording, *, warm_up: bool = True) -> ScriptRep
             if finding.verdict != Verdict.IDENTICAL and call.outputs:
                 left = replayer.remaining_differences(call.outputs[0])
                 origins |= dict.fromkeys(_identities(call.outputs), (finding, left))
-    return ScriptReport(recording, tuple(findings))
+    return ScriptReport(recording, tuple(findings), tuple(arithmetic_causes(findings, unlike)))
+
+
+def arithmetic_causes(findings: Collection[Finding], unlike: Collection[str]) -> list[str]:
+    """The differences of arithmetic, if numbers differ and no other known difference is why."""
+    suspects = [f for f in findings if f.known is None or f.known in general.ARITHMETIC]
+    if not any(one.what == "value" for f in suspects for one in f.report.differences):
+        return []
+    uses_erfc = any(Evidence(Attempt(f.call), unlike).has_text("gelu") for f in findings)
+    return libm.causes([name for name in unlike if name != "erfc" or uses_erfc])
 
 
 def _depends_on(call: Call, differences: tuple[Difference, ...]) -> bool:
@@ -124,7 +139,7 @@ def _depends_on(call: Call, differences: tuple[Difference, ...]) -> bool:
 
 
 def judge(attempt: Attempt, unlike: Collection[str], origin: Finding | None = None) -> Finding:
-    """`unlike` names the C library functions that differ; `origin` made a model that differs."""
+    """`unlike` is what `libm.differing` found; `origin` made a model that differs."""
     report = Report(tuple(attempt.differences))
     known = None if report else explain(Evidence(attempt, unlike, origin.known if origin else None))
     reason = ""

@@ -101,14 +101,15 @@ endfunction
 
 function out = logged_call (setup, frame, name, original, wanted, args)
   [old_warning, old_id] = lastwarn ();
+  [given, left_out] = octcompat_plain_call (name, args);
   call = struct ("event", "call", "name", name, "file", frame.file, "line", frame.line,
-                 "nargout", wanted, "args", {args}, "state", octcompat_random_state (),
+                 "nargout", wanted, "args", {args}, "left_out", {left_out},
+                 "state", octcompat_random_state (),
                  "content", file_content (name, args, {"load", "loadmodel", "readtable"}));
   append (setup, call, "identity");
-  given = args;
   if (any (strcmp (name, {"loss", "resubLoss", "kfoldLoss", "kfoldfun"})))
-    for i = find (cellfun ("isclass", args, "function_handle"))
-      handle = args{i};
+    for i = find (cellfun ("isclass", given, "function_handle"))
+      handle = given{i};
       given{i} = @(varargin) octcompat_recorder ("apply", handle, varargin{:});
     endfor
   endif
