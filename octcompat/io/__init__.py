@@ -29,9 +29,18 @@ from octcompat.io._replace import replace_file as replace_file
 from octcompat.io._save import save
 from octcompat.io._save import write_variables as write_variables
 from octcompat.io._tables import readmatrix, readtable
-from octcompat.io._values import FunctionHandle, StructArray
+from octcompat.io._values import FunctionHandle, MatlabObject, StructArray
+from octcompat.io._values import Map as Map
 from octcompat.io._values import cell as cell
 from octcompat.io._values import char_matrix as char_matrix
 from octcompat.io._values import char_rows as char_rows
 
-__all__ = ["FunctionHandle", "StructArray", "load", "readmatrix", "readtable", "save"]
+__all__ = [
+    "FunctionHandle",
+    "MatlabObject",
+    "StructArray",
+    "load",
+    "readmatrix",
+    "readtable",
+    "save",
+]

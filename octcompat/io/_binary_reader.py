@@ -20,7 +20,6 @@ from octcompat.io._values import (
     char_matrix,
     char_value,
     decode,
-    struct,
 )
 
 MAGIC = b"Octave-1-"
@@ -78,7 +77,7 @@ class BinaryReader(NativeReader):
         if name == "cell":
             return partial(self.read_cell, self._shape(self._integer()))
         if name == "scalar struct":
-            return lambda: struct(self.read_fields(self._integer()))
+            return lambda: self.read_struct(self._integer())
         if name == "struct":
             return self._read_struct_array
         if name == "function handle":
@@ -86,7 +85,7 @@ class BinaryReader(NativeReader):
         if name == "lazy_index":
             return self.read_lazy_index
         if name == "class":
-            return lambda: self.skip_object(self._text(), self._integer())
+            return lambda: self.read_object(self._text(), self._integer())
         raise FileError(f"the type {name[:80]!r} is not supported")
 
     def _string_header(self) -> Body:

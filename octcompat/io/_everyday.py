@@ -1,5 +1,7 @@
 """Between exact values and everyday ones: `simplify` for `load`, and `make_exact` for `save`."""
 
+import datetime
+import functools
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -7,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from octcompat._octave.values import as_struct, is_pandas
+from octcompat.io._times import time_zone, to_milliseconds
 from octcompat.io._values import (
     CHAR,
+    CLASS_FIELD,
     MAX_DEPTH,
     MAX_DIMENSIONS,
     Array,
     FileError,
     FunctionHandle,
+    Map,
+    MatlabObject,
     StructArray,
     are_all_text,
     cell,
@@ -48,7 +54,9 @@ def simplify(value: Any) -> Any:
     if isinstance(value, StructArray):
         return StructArray(map(simplify, value), value.shape, value.fields)
     if not isinstance(value, np.ndarray):
-        return value
+        return value[0] if is_pandas(value, "DatetimeIndex") and len(value) == 1 else value
+    if value.dtype.kind == "T" and value.size > 1 and not np.isnan(value).any():
+        return _simplify_cell(value)
     if value.dtype == object:
         return _simplify_cell(value)
     if value.dtype == CHAR:
@@ -120,38 +128,118 @@ def make_exact(value: Any, depth: int = 0) -> Any:
         return _exact_handle(value, depth)
     if isinstance(value, str | bytes):
         return decode(value) if isinstance(value, bytes) else str.__str__(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return _exact_array(np.array(value), depth)
     if isinstance(value, _NUMBERS):
         return _exact_array(_numbers_array([value]), depth)
     if value is None:
         return np.empty((0, 0))
+    if isinstance(value, Map):
+        parts = {"keys": cell(list(value)), "values": cell(list(value.values()))}
+        return _exact_object("containers.Map", parts, depth)
     if isinstance(value, StructArray):
         return _exact_struct_array(value, depth)
     if isinstance(value, list | tuple | range):
         return _exact_sequence(value, depth)
+    if is_pandas(value, "DataFrame"):
+        return _exact_object("DataFrame", _frame_fields(value), depth)
+    if is_pandas(value, "Series", "Index", "Categorical"):
+        return _exact_column(value, depth)
+    if isinstance(value, datetime.datetime | datetime.timedelta):
+        import pandas as pd
+
+        return _exact_column(pd.Series([value]), depth)
     if hasattr(value, "tocsc"):
         return _exact_sparse(value)
     if (fields := as_struct(value)) is not None:
         return struct(_exact_fields(fields, depth))
-    if is_pandas(value, "Series", "Index") and value.dtype != "category":
-        return _exact_array(value.to_numpy(), depth)
-    raise FileError(f"Octave's files cannot hold a {type(value).__name__}. {_advice(value)}")
+    return _exact_object(*saved_form(value), depth)
 
 
-def _advice(value: object) -> str:
-    if is_pandas(value, "DataFrame"):
-        return "Save table.to_numpy() for a matrix, or dict(table) for a struct of columns"
-    if hasattr(value, "predict"):
-        return "Use savemodel for a model"
-    return "Convert it to an array, a list, a dict or text"
+@functools.singledispatch
+def saved_form(value: object) -> tuple[str, Mapping[str, object]]:
+    """The class name and the fields to save for an object. Classes above io/ register theirs."""
+    if isinstance(value, MatlabObject):
+        raise FileError(
+            f"it holds only a placeholder for an object of class {value.class_name!r}, which "
+            "would be lost. Leave it out, or save its `properties`"
+        )
+    raise FileError(
+        f"Octave's files cannot hold a {type(value).__name__}. "
+        "Convert it to an array, a list, a dict or text, or use pickle"
+    )
 
 
-def _exact_array(array: Array, depth: int) -> Array:
+def _exact_object(class_name: str, fields: Mapping[str, object], depth: int) -> SimpleNamespace:
+    return struct({CLASS_FIELD: class_name} | _exact_fields(fields, depth))
+
+
+def _frame_fields(frame: Any) -> dict[str, object]:
+    names = frame.columns.tolist()
+    if not (all(isinstance(name, str) for name in names) and frame.columns.is_unique):
+        raise FileError(
+            "the columns of a table need distinct names, as text. Rename them, or save to_numpy()"
+        )
+    if frame.index.nlevels > 1 or not isinstance(frame.index.name, str | None):
+        raise FileError("a table's index needs one level, named by text. Use reset_index()")
+    fields: dict[str, object] = {
+        "VariableNames": cell(names),
+        "VariableValues": cell([column for _, column in frame.items()]),
+        "Height": len(frame),
+        "Attributes": Map(frame.attrs),
+    }
+    is_counted = is_pandas(frame.index, "RangeIndex") and frame.index.name is None
+    if not (is_counted and (frame.index.start, frame.index.step) == (0, 1)):
+        fields |= {"Index": frame.index, "IndexName": frame.index.name or ""}
+    return fields
+
+
+def _exact_column(column: Any, depth: int) -> Any:
+    """The values of a Series, an Index or a Categorical."""
+    import pandas as pd
+
+    values = getattr(column, "array", column)
+    if isinstance(values, pd.Categorical):
+        names = values.categories.to_numpy()
+        if names.dtype.kind not in "biuf" and len(names) and not are_all_text(names.tolist()):
+            raise FileError("the categories of a Categorical must be all text or all numbers")
+        codes = values.codes.astype(np.uint32) + np.uint32(1)  # 0 is undefined
+        parts = {"categoryNames": names, "codes": codes, "isOrdinal": bool(values.ordered)}
+        return _exact_object("categorical", parts, depth)
+    if isinstance(values.dtype, pd.DatetimeTZDtype):
+        zoned = pd.DatetimeIndex(values)
+        try:
+            time_zone(zone := str(zoned.tz))
+        except ValueError as error:
+            raise FileError(f"{error}. Convert to a zone with an IANA name") from None
+        parts = {"data": to_milliseconds(zoned.tz_convert(None).to_numpy()), "tz": zone}
+        return _exact_object("datetime", parts, depth)
+    missing = column.isna()
+    if (
+        missing.any()
+        and values.dtype.kind == "O"
+        and are_all_text(column.dropna().tolist() or [""])
+    ):
+        texts = column.to_numpy(object, na_value=np.nan)
+        return _exact_array(texts.astype(np.dtypes.StringDType(na_object=np.nan)), depth)
+    if missing.any() and values.dtype.kind in "iu" and (abs(column.dropna()) > 2**53).any():
+        raise FileError("integers beside missing values are too large for a double")
+    return _exact_array(column.to_numpy(), depth)
+
+
+def _exact_array(array: Array, depth: int) -> Any:
     if isinstance(array, np.ma.MaskedArray):
         if np.ma.is_masked(array) and array.dtype.kind not in "fc":
             raise FileError(f"a masked {array.dtype} array has no NaN to stand for what is missing")
         array = array.filled(np.nan) if np.ma.is_masked(array) else array.data
     array = np.asarray(array)
     kind, metadata = array.dtype.kind, array.dtype.metadata
+    if kind in "Mm":
+        class_name, field = ("datetime", "data") if kind == "M" else ("duration", "millis")
+        return _exact_object(class_name, {field: to_milliseconds(np.atleast_1d(array))}, depth)
+    if kind == "T" and (missing := np.isnan(array)).any():
+        parts = {"Text": np.where(missing, "", array.astype(object)), "IsMissing": missing}
+        return _exact_object("string", parts, depth)
     if metadata and _CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
         return char_matrix(array.tolist(), metadata[_CHAR_COLUMNS])
     if array.ndim != 2:
@@ -200,7 +288,7 @@ def _numbers_array(numbers: Sequence[Any]) -> Array:
     return np.array(numbers, complex if np.iscomplexobj(numbers) else float)
 
 
-def _exact_sequence(items: Sequence[Any], depth: int) -> Array:
+def _exact_sequence(items: Sequence[Any], depth: int) -> Any:
     """Numbers in even rows make an array, strings a column cell, and anything else a row cell."""
     shape, leaves = [len(items)], items
     types = set(map(type, leaves))
@@ -223,6 +311,8 @@ def _exact_fields(fields: Mapping[Any, Any], depth: int) -> dict[str, Any]:
     for name, value in fields.items():
         if not isinstance(name, str):
             raise FileError(f"a field name must be text, not {name!r}")
+        if name == CLASS_FIELD:
+            raise FileError(f"the field name {name!r} is kept for saved objects")
         exact[name] = make_exact(value, depth + 1)
     if is_trained_network(fields):
         for name in _NETWORK_VECTORS:

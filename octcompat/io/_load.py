@@ -67,7 +67,7 @@ def load(
     limit = as_real_scalar(max_unpacked)
     if limit is None or not limit >= 0:
         raise OctaveError("load: max_unpacked must be a number of bytes.")
-    content = _read("load", path, Request(names, limit))
+    content = _read("load", path, Request(names, limit, bool(squeeze)))
     if isinstance(content, dict):
         content = struct(content)
     return simplify(content) if squeeze else content

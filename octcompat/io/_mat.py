@@ -1,11 +1,10 @@
 """What the MAT formats share: their codes, and their text, which counts UTF-16 units."""
 
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 
-from octcompat.io._values import Array, FileError, FunctionHandle, char_matrix, char_value
+from octcompat.io._values import Array, FileError, char_matrix, char_value
 
 
 class Tag(IntEnum):
@@ -58,11 +57,3 @@ def text_from_units(units: Array) -> Array | str:
         return str(rows[0])
     chars = char_matrix([row.rstrip(" ") for row in rows], units.shape[1])
     return np.moveaxis(chars.reshape(*lines.shape[:-1], -1), -1, 1)
-
-
-def handle_from_struct(value: Any) -> FunctionHandle:
-    """MATLAB saves a function handle as a struct that describes it."""
-    text = getattr(getattr(value, "function_handle", None), "function", None)
-    if not isinstance(text, str):
-        raise FileError("the file is corrupt: a function handle has no text")
-    return FunctionHandle(text[text.find("@") :] if text.startswith("sf%") else text)

@@ -11,6 +11,7 @@ import math
 import struct
 import zlib
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,19 +24,23 @@ from octcompat.io._mat import (
     NUMBER_TAGS,
     Kind,
     Tag,
-    handle_from_struct,
     text_from_units,
 )
-from octcompat.io._native import unsupported_object
+from octcompat.io._objects import handle_of, object_of, struct_or_object
 from octcompat.io._source import BLOCK_BYTES, Request, Source, checked_shape, shortage
+from octcompat.io._subsystem import Store, Subsystem
 from octcompat.io._values import Array, FileError, Shape, cell, char_value, decode
+from octcompat.io._values import struct as new_struct
 
 _FILE_HEADER_BYTES = 128
+_STORE_OFFSET_AT = 116
 _TAG_BYTES = 8
 # In a cell, a matrix has this much before its data: tag, flags, size, empty name and data tag.
 _ELEMENT_HEADER_BYTES = 56
+_USUAL_HEADER_BYTES = 40  # of those, the flags, the size and the name
 _BYTES_PER_ARRAY = 256
 _NAME_WITHIN_BYTES = 4096
+_CLASS_AT, _UINT32_CLASS = 16, b"\x0d"
 _UNIT_TAGS = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
 
 # How long the data after a known header is, how much padding follows, and the function that
@@ -44,34 +49,61 @@ _Known: TypeAlias = tuple[int, int, Callable[[bytes], Any] | None]
 
 
 def read_mat5(source: Source, request: Request) -> dict[str, Any]:
-    order = "<" if source.read(_FILE_HEADER_BYTES).endswith(b"IM") else ">"
+    header = source.read(_FILE_HEADER_BYTES)
+    order = "<" if header.endswith(b"IM") else ">"
+    (store_start,) = struct.unpack_from(f"{order}Q", header, _STORE_OFFSET_AT)
+    objects = Subsystem(request, partial(_open_store, source, store_start, order, request))
     variables = {}
     while source.remaining():
         start = source.file.tell()
-        tag, size = struct.unpack(f"{order}II", source.read(_TAG_BYTES))
-        if tag == Tag.COMPRESSED:
-            data = _inflate(source, size, order, request)
-        elif tag == Tag.MATRIX:
-            source.file.seek(start)
-            data = source.read(min(_TAG_BYTES + size, source.remaining()))
-        else:
-            raise FileError(f"the file is corrupt: an element of type {tag} is not a variable")
+        # MATLAB keeps the insides of its objects in a last variable that has no name.
+        found = _next_variable(source, order, request, lambda n: bool(n) and request.begin(n))
+        name, data, is_wanted, is_packed = found
         if data is None:
             continue
-        parser = _Parser(data, order, request)
-        name = parser.peek_name()
-        # MATLAB keeps the insides of its objects in a last variable that has no name.
-        parser.is_strict = bool(name) and (tag == Tag.COMPRESSED or request.begin(name))
+        parser = _Parser(data, order, request, objects if is_wanted else None)
         value = parser.read_array()
-        if parser.is_strict:
+        if is_wanted:
             variables[name] = value
-        if tag == Tag.MATRIX:
+        if not is_packed:
             source.file.seek(start + parser.position)
+    request.is_wanted = True  # whatever a placeholder is asked for later
     return variables
 
 
-def _inflate(source: Source, size: int, order: str, request: Request) -> bytes | None:
-    """A compressed variable, or None if its name shows that it is not wanted."""
+def _next_variable(
+    source: Source, order: str, request: Request, wants: Callable[[str], bool]
+) -> tuple[str, bytes | None, bool, bool]:
+    """Its name, its bytes, whether it is wanted, and whether it was compressed."""
+    start = source.file.tell()
+    tag, size = struct.unpack(f"{order}II", source.read(_TAG_BYTES))
+    if tag == Tag.COMPRESSED:
+        name, data = _inflate(source, size, order, request, wants)
+        return name, data, data is not None, True
+    if tag != Tag.MATRIX:
+        raise FileError(f"the file is corrupt: an element of type {tag} is not a variable")
+    source.file.seek(start)
+    data = source.read(min(_TAG_BYTES + size, source.remaining()))
+    name = _Parser(data, order, request).peek_name()
+    return name, data, wants(name), False
+
+
+def _open_store(
+    source: Source, start: int, order: str, request: Request, objects: Subsystem
+) -> Store:
+    if not _FILE_HEADER_BYTES <= start < source.size:
+        raise FileError("the file is truncated or corrupt: the data of its objects is missing")
+    resume = source.file.tell()
+    source.file.seek(start)
+    data = _next_variable(source, order, request, lambda name: True)[1]
+    source.file.seek(resume)
+    return _StoreParser(data or b"", order, request, objects).open()
+
+
+def _inflate(
+    source: Source, size: int, order: str, request: Request, wants: Callable[[str], bool]
+) -> tuple[str, bytes | None]:
+    """A compressed variable's name, and its bytes if that shows it to be wanted."""
     source.require(size)
     end = source.file.tell() + size
     inflater, output = zlib.decompressobj(), io.BytesIO()
@@ -90,7 +122,7 @@ def _inflate(source: Source, size: int, order: str, request: Request) -> bytes |
     inflate_to(_NAME_WITHIN_BYTES)
     head = output.getvalue()
     name = _Parser(head, order, request).peek_name()
-    is_wanted = bool(name) and request.begin(name)
+    is_wanted = wants(name)
     if is_wanted:
         claimed = _TAG_BYTES + struct.unpack_from(f"{order}I", head, 4)[0]
         request.unpack(claimed - size)
@@ -98,28 +130,40 @@ def _inflate(source: Source, size: int, order: str, request: Request) -> bytes |
         if not inflater.eof:
             raise FileError("the file is corrupt: it unpacks to more than it claims")
     source.file.seek(end)
-    return output.getvalue() if is_wanted else None
+    return name, output.getvalue() if is_wanted else None
+
+
+@lru_cache(maxsize=256)
+def _split_names(packed: bytes, width: int) -> tuple[str, ...]:
+    starts = range(0, len(packed), width)
+    return tuple(decode(packed[start : start + width].partition(b"\0")[0]) for start in starts)
 
 
 class _Parser:
-    """Reads one variable from its bytes."""
+    """Reads one variable from its bytes. Without `objects`, it only steps over those."""
 
-    def __init__(self, data: bytes, order: str, request: Request) -> None:
+    def __init__(
+        self, data: bytes, order: str, request: Request, objects: Subsystem | None = None
+    ) -> None:
         self.position = 0
-        self.is_strict = True  # whether an object is an error, or only something to step over
+        self._objects = objects
         self._data = data
         self._order = order
         self._request = request
         self._known: dict[bytes, _Known] = {}
+        self._headers: dict[bytes, tuple[int, Shape, str]] = {}
+        self._unpack_tag = struct.Struct(f"{order}II").unpack_from
 
     def _require(self, byte_count: int) -> None:
         if byte_count > len(self._data) - self.position:
             raise shortage(byte_count, max(len(self._data) - self.position, 0))
 
     def _tag(self) -> tuple[int, int]:
-        self._require(_TAG_BYTES)
-        self.position += _TAG_BYTES
-        return struct.unpack_from(f"{self._order}II", self._data, self.position - _TAG_BYTES)
+        start = self.position
+        if start + _TAG_BYTES > len(self._data):
+            self._require(_TAG_BYTES)
+        self.position = start + _TAG_BYTES
+        return self._unpack_tag(self._data, start)
 
     def _element(self) -> tuple[int, memoryview]:
         tag, size = self._tag()
@@ -144,18 +188,26 @@ class _Parser:
         numbers = self._numbers()
         if numbers.dtype.kind == "f" or numbers.itemsize > 4:
             raise FileError("the file is corrupt: a size or an index is not a 32-bit integer")
-        return numbers.astype(np.int64)
+        return numbers
 
     def _text(self) -> str:
         return decode(bytes(self._element()[1]).partition(b"\0")[0])
 
     def _header(self) -> tuple[int, Shape, str]:
-        flags = self._integers()
+        start = self.position
+        usual = self._data[start : start + _USUAL_HEADER_BYTES]
+        if header := self._headers.get(usual):
+            self.position += _USUAL_HEADER_BYTES
+            return header
+        flags = self._integers().tolist()
         if len(flags) != 2:
             raise FileError("the file is corrupt: an array has no flags")
         has_shape = flags[0] & 0xFF != Kind.OPAQUE
         shape = checked_shape(self._integers().tolist()) if has_shape else (1, 1)
-        return int(flags[0]), shape, self._text()
+        header = flags[0], shape, self._text()
+        if self.position == start + _USUAL_HEADER_BYTES:
+            self._headers[usual] = header
+        return header
 
     def peek_name(self) -> str:
         self.position = _TAG_BYTES
@@ -181,19 +233,18 @@ class _Parser:
         if kind == Kind.CELL:
             return cell(self._read_elements(math.prod(shape)), shape)
         if kind == Kind.STRUCT:
-            return self._read_struct(shape)
-        if kind == Kind.FUNCTION:
-            was_strict, self.is_strict = self.is_strict, False
-            description = self._read_elements(1)[0]
-            self.is_strict = was_strict
-            return handle_from_struct(description)
-        if kind not in (Kind.OBJECT, Kind.OPAQUE):
+            return struct_or_object(self._request, self._read_struct(shape))
+        if kind not in (Kind.FUNCTION, Kind.OBJECT, Kind.OPAQUE):
             raise FileError(f"the file is corrupt: {kind} is not a class of array")
-        class_name = [self._text() for _ in range(2 if kind == Kind.OPAQUE else 1)][-1]
-        if self.is_strict:
-            raise unsupported_object(class_name)
-        self.position = end
-        return None
+        if self._objects is None:
+            self.position = end
+            return None
+        if kind == Kind.FUNCTION:
+            return handle_of(self._request, self._read_elements(1)[0])
+        if kind == Kind.OBJECT:
+            return object_of(self._request, self._text(), self._read_struct(shape))
+        _, class_name = self._text(), self._text()
+        return self._objects.variable(class_name, self._read_elements(1)[0])
 
     def _is_octave_sparse(self, shape: Shape, end: int) -> bool:
         """Octave labels a sparse logical as a full one, but its row indices give it away."""
@@ -235,7 +286,7 @@ class _Parser:
         return text_from_units(units.reshape(shape, order="F"))
 
     def _read_sparse(self, flags: int, shape: Shape) -> Any:
-        rows, starts = self._integers(), self._integers()
+        rows, starts = self._integers().astype(np.int64), self._integers().astype(np.int64)
         count = max(int(starts[-1]), 0) if len(starts) else 0
         tag, data = self._element()
         # MATLAB calls the bytes of a sparse logical doubles.
@@ -247,16 +298,17 @@ class _Parser:
             values = _expand.as_logical(values)
         return _expand.sparse_matrix(shape, values, rows[:count], starts)
 
-    def _read_struct(self, shape: Shape) -> Any:
+    def _field_names(self) -> tuple[str, ...]:
         widths, packed = self._integers(), bytes(self._element()[1])
         if len(widths) != 1 or (packed and widths[0] <= 0):
             raise FileError("the file is corrupt: the field names of a struct have no length")
-        width = max(int(widths[0]), 1)
-        names = [
-            decode(packed[start : start + width].partition(b"\0")[0])
-            for start in range(0, len(packed), width)
-        ]
+        return _split_names(packed, max(int(widths[0]), 1))
+
+    def _read_struct(self, shape: Shape) -> Any:
+        names = self._field_names()
         values = self._read_elements(len(names) * math.prod(shape))
+        if shape == (1, 1):
+            return new_struct(zip(names, values, strict=True))
         cells = {name: cell(values[k :: len(names)]) for k, name in enumerate(names)}
         return _expand.struct_array(self._request, shape, cells)
 
@@ -314,3 +366,59 @@ class _Parser:
 
             small = (0, 0, lambda _: value.copy())
             self._known[header] = small if tag >> 16 else (size, padding, build)
+
+
+class _StoreParser(_Parser):
+    """Reads the store of objects, a cell at a time. It is a small MAT file inside a byte array."""
+
+    _objects: Subsystem
+
+    def open(self) -> Store:
+        self._visited: set[int] = set()
+        self._enter()
+        self._tag()
+        self.position += _TAG_BYTES  # its version and byte order
+        self._enter()
+        names = self._field_names()
+        if "MCOS" not in names:
+            raise FileError("the file is corrupt: the data of its objects is missing")
+        self.position = self._starts(names.index("MCOS") + 1)[-1]
+        self._enter()
+        self._text(), self._text()
+        cells = self._starts(self._enter())
+        self.position = max(cells, default=len(self._data))
+        defaults = self._starts(self._enter())
+        return Store(*([partial(self._read_at, at) for at in part] for part in (cells, defaults)))
+
+    def _enter(self) -> int:
+        """Step to an array's content, and count its elements."""
+        self._tag()
+        return math.prod(self._header()[1])
+
+    def _starts(self, count: int) -> list[int]:
+        self._require(count * _TAG_BYTES)
+        self._request.unpack(count * _BYTES_PER_ARRAY)
+        starts = []
+        for _ in range(count):
+            starts.append(self.position)
+            size = self._tag()[1]
+            self.position += size
+        return starts
+
+    def _read_at(self, start: int) -> Any:
+        resume, self.position = self.position, start
+        if start in self._visited:  # objects may share a value, and each gets its own
+            self._request.unpack(_BYTES_PER_ARRAY + self._tag()[1])
+            self.position = start
+        self._visited.add(start)
+        value = self.read_array()
+        self.position = resume
+        return value
+
+    def read_array(self) -> Any:
+        return self._objects.stored(super().read_array())
+
+    def _remember(self, header: bytes, value: Any, padded_size: int) -> None:
+        """A reference to an object has the header of any other uint32 column."""
+        if header[_CLASS_AT : _CLASS_AT + 1] != _UINT32_CLASS:
+            super()._remember(header, value, padded_size)

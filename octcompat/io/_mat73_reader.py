@@ -1,20 +1,24 @@
 """Reading MAT v7.3, which is HDF5, through h5py. Nothing outside the file is ever opened."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from octcompat._octave.limits import import_extra
 from octcompat.io import _expand
-from octcompat.io._mat import handle_from_struct, text_from_units
-from octcompat.io._native import unsupported_object
+from octcompat.io._mat import text_from_units
+from octcompat.io._objects import handle_of, object_of
 from octcompat.io._source import Request, Source, checked_shape
+from octcompat.io._subsystem import Store, Subsystem
 from octcompat.io._values import Array, FileError, Shape, cell, decode, elements_of, struct
 
 _DTYPES = {"double": "f8", "single": "f4", "logical": "?", "char": "u2", "canonical empty": "f8"}
 _DTYPES |= {f"{s}int{bits}": f"{s}int{bits}" for s in ("", "u") for bits in (8, 16, 32, 64)}
 _BYTES_PER_VALUE = 256
+_BYTES_PER_REPEAT = 2**16  # stands for the time that it takes, too
+_OLD_STYLE_OBJECT = 2
 # h5py turns HDF5's complaints about a damaged file into all of these.
 _DAMAGE = (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError, OverflowError)
 
@@ -25,7 +29,7 @@ def read_mat73(source: Source, request: Request) -> dict[str, Any]:
         with h5py.File(source.file, "r") as root:
             reader = _Reader(h5py, root, request, source.size)
             return {
-                name: reader.read(reader.member(root, name))
+                name: reader.read_variable(name)
                 for name in root
                 if not name.startswith("#") and request.begin(name)
             }
@@ -40,6 +44,8 @@ class _Reader:
         self._request = request
         self._unclaimed = file_size
         self._containers: set[Any] = set()
+        self._objects = Subsystem(request, self._open_store)
+        self._is_in_store = False
         # Any other filter would make HDF5 look for a plug-in to run.
         filters = h5py.h5z
         self._filters = {filters.FILTER_DEFLATE, filters.FILTER_SHUFFLE, filters.FILTER_FLETCHER32}
@@ -51,16 +57,45 @@ class _Reader:
             raise FileError(f"{name!r} is missing, or is a link, and links are never followed")
         return group[name]
 
+    def read_variable(self, name: str) -> Any:
+        value = self.read(self.member(self._root, name))
+        self._objects.read_the_rest()
+        return value
+
     def read(self, node: Any) -> Any:
+        value = self._read_value(node)
+        return self._objects.stored(value) if self._is_in_store else value
+
+    def _open_store(self, objects: Subsystem) -> Store:
+        cells = elements_of(self._data(self.member(self.member(self._root, "#subsystem#"), "MCOS")))
+        defaults = elements_of(self._data(self._root[cells[-1]]))
+        return Store(*([partial(self._read_stored, r) for r in part] for part in (cells, defaults)))
+
+    def _read_stored(self, reference: Any) -> Any:
+        was_in_store, self._is_in_store = self._is_in_store, True
+        try:
+            return self.read(self._root[reference])
+        finally:
+            self._is_in_store = was_in_store
+
+    def _read_object(self, node: Any, class_name: str) -> Any:
+        is_group = isinstance(node, self._h5py.Group)
+        if class_name == "function_handle":
+            self._enter(node)
+            parts = self._read_struct(self.member(node, "function_handle"))
+            self._request.leave()
+            return handle_of(self._request, struct({"function_handle": parts}))
+        if is_group and node.attrs.get("MATLAB_object_decode") == _OLD_STYLE_OBJECT:
+            return object_of(self._request, class_name, self._read_struct(node))
+        is_reference = not is_group and node.dtype == np.uint32
+        return self._objects.variable(class_name, self._data(node) if is_reference else None)
+
+    def _read_value(self, node: Any) -> Any:
         class_name = node.attrs.get("MATLAB_class", "")
         class_name = decode(class_name) if isinstance(class_name, bytes) else str(class_name)
-        if class_name == "function_handle":
-            description = self.member(self.member(node, "function_handle"), "function")
-            text = text_from_units(self._numbers(description))
-            return handle_from_struct(struct({"function_handle": struct({"function": text})}))
         if class_name not in _DTYPES and class_name not in ("cell", "struct"):
-            raise unsupported_object(class_name)
-        if node.attrs.get("MATLAB_empty", 0):
+            return self._read_object(node, class_name)
+        if node.attrs.get("MATLAB_empty"):
             return self._read_empty(node, class_name)
         if class_name == "cell":
             return self._read_cell(node)
@@ -119,9 +154,11 @@ class _Reader:
         return text_from_units(empty) if class_name == "char" else empty
 
     def _enter(self, node: Any) -> None:
-        """MATLAB never shares a container. Sharing would let a small file repeat without end."""
+        """Only objects share a container. Sharing lets a small file repeat without end."""
         if node.id in self._containers:
-            raise FileError("the file is corrupt: it refers to one cell or struct twice")
+            if not self._is_in_store:
+                raise FileError("the file is corrupt: it refers to one cell or struct twice")
+            self._request.unpack(_BYTES_PER_REPEAT)
         self._containers.add(node.id)
         self._request.enter()
 

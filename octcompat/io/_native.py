@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from octcompat.io._expand import struct_array
+from octcompat.io._objects import object_of, struct_or_object
 from octcompat.io._source import Request, Source, shortage
-from octcompat.io._values import Array, FileError, Shape, cell, decode
+from octcompat.io._values import Array, FileError, Shape, cell, decode, struct
 
 CELL_ELEMENT = "<cell-element>"
 STRING_TYPES = ("string", "sq_string", "null_string", "null_sq_string")
@@ -149,14 +151,12 @@ class NativeReader(ABC):
         """The result of `find`, which wraps an ordinary matrix."""
         return self.read_fields(1).popitem()[1]
 
-    def skip_object(self, class_name: str, field_count: int) -> None:
-        if self.request.is_wanted:
-            raise unsupported_object(class_name)
-        self.read_fields(field_count)
+    def read_struct(self, field_count: int) -> Any:
+        return struct_or_object(self.request, struct(self.read_fields(field_count)))
 
-
-def unsupported_object(class_name: str) -> FileError:
-    return FileError(
-        f"objects of class {class_name!r} are not supported. "
-        "Save its data as arrays or a struct, or load the other variables by name"
-    )
+    def read_object(self, class_name: str, field_count: int) -> Any:
+        """An object of an old-style class, which is saved as a struct array is."""
+        cells = self.read_fields(field_count)
+        shape = getattr(next(iter(cells.values()), None), "shape", (1, 1))
+        fields = self.expand(struct_array, shape, cells)
+        return None if fields is None else object_of(self.request, class_name, fields)

@@ -88,7 +88,7 @@ def number_lines(numbers: Array) -> bytes:
     if not numbers.size:
         return b""
     with np.errstate(invalid="ignore"):  # a signalling NaN
-        wide = np.require(numbers, _WIDEST[numbers.dtype.kind], "CAE")
+        wide = np.require(numbers, _WIDEST[numbers.dtype.kind], ["C", "A", "E"])
     listed = orjson.dumps(wide, option=orjson.OPT_SERIALIZE_NUMPY)
     text = (listed[1:-1].replace(b",", b"\n") + b"\n").replace(b".0\n", b"\n")
     if b"n" not in text:

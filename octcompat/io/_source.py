@@ -3,8 +3,9 @@
 import fnmatch
 import math
 import os
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
+from typing import IO, TypeAlias
 
 import numpy as np
 
@@ -15,12 +16,23 @@ MAX_UNPACKED = 2**31
 BLOCK_BYTES = 2**20
 _LARGEST_COUNT = 2**58  # even an empty array's other dimensions must be countable
 
+# Makes a value of an object's exact properties. A ValueError says why it cannot.
+Builder: TypeAlias = Callable[[SimpleNamespace, "Request"], object]
+
 
 class Request:
     """What one call asks for, how far it has got, and how much more it may unpack."""
 
-    def __init__(self, patterns: Sequence[str] = (), max_unpacked: float = MAX_UNPACKED) -> None:
+    def __init__(
+        self,
+        patterns: Sequence[str] = (),
+        max_unpacked: float = MAX_UNPACKED,
+        squeeze: bool = False,
+        builders: Mapping[str, Builder] | None = None,
+    ) -> None:
         self.patterns = patterns
+        self.squeeze = squeeze
+        self.builders = builders or {}  # by class name, for the classes that lie above io/
         self.variable: str | None = None
         self.is_wanted = True
         self.names: list[str] = []

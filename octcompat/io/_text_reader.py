@@ -20,7 +20,6 @@ from octcompat.io._values import (
     Shape,
     char_value,
     decode,
-    struct,
 )
 
 COMMENT_MARKS = (b"#", b"%")
@@ -108,7 +107,7 @@ class TextReader(NativeReader):
         if name == "lazy_index":
             return self.read_lazy_index
         if name == "class":
-            return lambda: self.skip_object(self._keyword("classname")[1], self._count("length"))
+            return lambda: self.read_object(self._keyword("classname")[1], self._count("length"))
         raise FileError(f"the type {name[:80]!r} is not supported")
 
     def _struct_header(self, name: str) -> Body:
@@ -117,7 +116,7 @@ class TextReader(NativeReader):
         if keyword == "ndims":
             shape, count = self._dimensions(count), self._count("length")
         if name == "scalar struct":
-            return lambda: struct(self.read_fields(count))
+            return partial(self.read_struct, count)
         return lambda: self.expand(_expand.struct_array, shape, self.read_fields(count))
 
     def _string_header(self) -> Body:

@@ -1,13 +1,17 @@
 """Exact values: Octave's classes as the readers make them and the writers take them."""
 
+import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from types import SimpleNamespace
-from typing import Any, Self, TypeAlias
+from typing import Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from octcompat._octave.errors import OctaveError
 
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
@@ -15,6 +19,11 @@ Shape: TypeAlias = tuple[int, ...]
 MAX_DEPTH = 100
 MAX_DIMENSIONS = 32
 CHAR = np.dtype("S1")
+# The field that names the class of a struct which `save` wrote for an object.
+CLASS_FIELD = "octcompat_class"
+# The parts of a Learner app's session only hold data, so their properties are attributes.
+_LEARNER_SESSION = "mlearnapp."
+_READING_PROPERTIES = threading.RLock()
 
 
 class FileError(Exception):
@@ -79,6 +88,82 @@ class StructArray(list[Any]):
         if not self:
             return self._fields
         return tuple(self[0] if isinstance(self[0], Mapping) else vars(self[0]))
+
+
+class Map(dict[Any, Any]):
+    """A `containers.Map`: a dict that `save` keeps as one, where any other becomes a struct."""
+
+
+class _UnusableObject(OctaveError, AttributeError):
+    """An AttributeError too, so that `hasattr` and debuggers can pass a placeholder by."""
+
+
+class MatlabObject:
+    """What `load` gives for an object that it cannot convert. Using it raises `OctaveError`.
+
+    Attributes
+    ----------
+    class_name : str
+        MATLAB's or Octave's name for the class.
+    reason : str
+        Why it was not converted.
+    """
+
+    def __init__(
+        self,
+        class_name: str,
+        saved: dict[str, Any] | Callable[[], dict[str, Any]],
+        present: Callable[[SimpleNamespace], SimpleNamespace] | None = None,
+    ) -> None:
+        self.class_name = class_name
+        self.reason = "octcompat has no such class"
+        self._saved = saved
+        self._present = present
+
+    @functools.cached_property
+    def properties(self) -> SimpleNamespace:
+        """The data that was saved for it, which need not be its public properties."""
+        try:
+            saved = struct(saved_properties(self))
+        except FileError as error:
+            raise OctaveError(f"load: cannot read this {self.class_name}: {error}.") from None
+        return self._present(saved) if self._present else saved
+
+    def __reduce__(self) -> tuple[object, ...]:
+        self.properties  # noqa: B018
+        return MatlabObject, (self.class_name, {}), vars(self)
+
+    def __repr__(self) -> str:
+        return f"<MatlabObject of class {self.class_name!r}: {self.reason}>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if self.class_name.startswith(_LEARNER_SESSION) and name != "properties":
+            return getattr(self.properties, name)
+        self._refuse()
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise _UnusableObject(
+            f"load: this object of class {self.class_name!r} cannot be used: {self.reason}. "
+            "Whatever data could be read is in its `properties`."
+        )
+
+    __call__ = __getitem__ = __array__ = __float__ = __neg__ = __matmul__ = _refuse
+    __add__ = __sub__ = __mul__ = __truediv__ = __lt__ = __gt__ = __le__ = __ge__ = _refuse
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = _refuse
+
+
+def saved_properties(saved: MatlabObject) -> dict[str, Any]:
+    """An object's properties as exact values. They are read when first needed."""
+    with _READING_PROPERTIES:
+        if callable(read := saved._saved):
+            saved._saved = {}  # for whatever among them leads back here
+            try:
+                read = read()
+            finally:
+                saved._saved = read
+        return read
 
 
 def encode(text: str) -> bytes:

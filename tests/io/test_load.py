@@ -200,12 +200,12 @@ def test_matlabs_own_files_agree_with_scipy(path):
         check(value, theirs[name])
 
 
-def test_a_matlab_object_is_refused_and_its_neighbours_load_by_name():
-    inner = scipy.io.matlab.MatlabObject(np.zeros((1, 1), [("f", object)]), "thing")
+def test_an_old_style_object_is_a_placeholder_and_can_be_stepped_over():
+    inner = scipy.io.matlab.MatlabObject(np.array([[(3.0,)]], [("f", object)]), "thing")
     for compressed in (False, True):
         scipy.io.savemat("file.mat", {"o": inner, "x": 2.0}, do_compression=compressed)
-        with pytest.raises(oc.OctaveError, match=r"variable 'o' in 'file\.mat'.*class 'thing'"):
-            oc.load("file.mat")
+        thing = oc.load("file.mat").o
+        assert (thing.class_name, thing.properties.f) == ("thing", 3)
         assert oc.load("file.mat", "x").x == 2
 
 

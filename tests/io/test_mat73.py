@@ -152,10 +152,6 @@ def cycle(root):
     node[0, 0] = node.ref
 
 
-def table(root):
-    add(root, "x", "table", [[1]])
-
-
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
@@ -166,7 +162,6 @@ def table(root):
         (unknown_filter, "a filter that MATLAB does not use"),
         (huge_claim, "unpacks to more than"),
         (cycle, "twice"),
-        (table, "class 'table' are not supported"),
     ],
 )
 def test_refusals(build, cause):

@@ -174,8 +174,8 @@ def test_octaves_hdf5_is_refused_by_name(octave):
 
 
 @pytest.mark.parametrize("format", ["text", "binary"])
-def test_an_object_is_refused_and_its_neighbours_load_by_name(octave, format):
+def test_an_object_is_a_placeholder_and_can_be_stepped_over(octave, format):
     octave.run(f"a = 1; f = inline ('x + 1'); z = 2; save -{format} theirs a f z")
-    with pytest.raises(oc.OctaveError, match=r"variable 'f' in 'theirs'.* class 'inline'"):
-        oc.load("theirs")
+    inline = oc.load("theirs").f
+    assert (inline.class_name, inline.properties.expr) == ("inline", "x + 1")
     assert vars(oc.load("theirs", "a", "z")) == {"a": 1, "z": 2}
