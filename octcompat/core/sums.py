@@ -3,18 +3,15 @@
 Each reduction returns a scalar for a vector, and otherwise one value per column.
 """
 
-import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octcompat._octave.values import Floats, Mask
-
-if TYPE_CHECKING:
-    from octcompat._random.loops import Loop
+from octcompat.core.effort import compiled, pays_to_compile
 
 
 def ordered_sum(x: NDArray[Any], axis: int = 0) -> Any:
@@ -31,7 +28,7 @@ def normalized(weights: Floats) -> Floats:
 def compensated_sum(x: NDArray[Any]) -> Any:
     """Octave's `sum(x, 1, "extra")`, which also adds up the rounding error of each addition."""
     with np.errstate(all="ignore"):
-        return _totals(x)[1]
+        return _compensated(_totals(x))
 
 
 def column_means(x: NDArray[Any], counts: Any = None) -> Any:
@@ -64,35 +61,38 @@ def column_moments(
     return _means(x, totals, counts), centres, variances
 
 
-@functools.cache
-def loop(function: Callable[..., Any]) -> "Loop":
-    """The function as plain Python until compiling it would pay."""
-    from octcompat._random.loops import Loop
-
-    return Loop(function)
-
-
 def _means(x: NDArray[Any], totals: NDArray[Any], counts: Any) -> Any:
-    return np.float32(totals[0] / counts) if x.dtype == np.float32 else totals[1] / counts
+    return (
+        np.float32(totals[0] / counts) if x.dtype == np.float32 else _compensated(totals) / counts
+    )
+
+
+def _compensated(totals: NDArray[Any]) -> Any:
+    return np.where(np.isfinite(totals[0]), totals[0] + totals[1], totals[0])[()]
 
 
 def _totals(x: NDArray[Any]) -> NDArray[Any]:
-    """The plain sums and the compensated ones, in double precision."""
+    """The plain sums and their rounding errors, in double precision."""
     return _sweep(_add_with_errors, x.astype(np.float64, copy=False), 0.0)
 
 
-def _sweep(function: Callable[..., None], x: NDArray[Any], first: Any) -> NDArray[Any]:
+def _sweep(loop: Callable[..., None], x: NDArray[Any], first: Any) -> NDArray[Any]:
     """Run a loop over the columns. It works in two rows, which start as `first` and as zeros."""
     matrix = x if x.ndim == 2 else x.reshape(len(x), math.prod(x.shape[1:]))
     rows, columns = matrix.shape
     sums = np.zeros((2, *x.shape[1:]), x.dtype)
     sums[0] = first
-    # Take as many rows of a column at a time as the memory order favours.
-    if matrix.flags.f_contiguous:
-        values, layout = matrix.ravel("F"), (1, rows, rows + 1)
-    else:
-        values, layout = matrix.ravel(), (columns, 1, 8)
-    loop(function).run(values, rows, *layout, sums.reshape(2, columns))
+    flat_sums = sums.reshape(2, columns)
+    if pays_to_compile(loop, rows * min(5e-7 * columns, 4e-6 + 5e-9 * columns)):
+        # Take as many rows of a column at a time as the memory order favours.
+        if matrix.flags.f_contiguous:
+            compiled(loop)(matrix.ravel("F"), rows, 1, rows, rows + 1, flat_sums)
+        else:
+            compiled(loop)(matrix.ravel(), rows, columns, 1, 8, flat_sums)
+    elif columns < 8:
+        loop(matrix.ravel(), rows, columns, 1, rows + 1, flat_sums)
+    else:  # as one column, whose values are whole rows
+        loop(matrix, rows, 1, 0, rows + 1, flat_sums[:, np.newaxis])
     return sums
 
 
@@ -100,17 +100,14 @@ def _add_with_errors(
     values: Floats, rows: int, row_step: int, column_step: int, height: int, sums: Floats
 ) -> None:
     for top in range(0, rows, height):
-        bottom = min(top + height, rows)
         for j in range(sums.shape[1]):
             total, error = sums[0, j], sums[1, j]
-            for i in range(top, bottom):
+            for i in range(top, min(top + height, rows)):
                 # An unsigned index needs no check for wrapping round.
                 before, value = total, values[np.uint64(i * row_step + j * column_step)]
                 total = before + value
                 added = total - before
                 error += (before - (total - added)) + (value - added)
-            if bottom == rows:
-                error = total + error if math.isfinite(total) else total
             sums[0, j], sums[1, j] = total, error
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import octcompat as oc
-from octcompat._random.loops import Loop
 from octcompat.core import sums
 from octcompat.core.sums import compensated_sum, ordered_sum
 
@@ -26,16 +25,15 @@ def test_compensated_sum_recovers_what_rounding_loses():
 
 
 @pytest.mark.slow
-@given(st.integers(2, 20), st.sampled_from([1, 9, 1030]), st.sampled_from("CF"), st.booleans())
+@given(st.integers(2, 20), st.sampled_from([1, 3, 9]), st.sampled_from("CF"), st.booleans())
 def test_plain_and_compiled_moments_have_the_same_bits(rows, columns, order, single):
     x = np.exp(8 * oc.rand(rows, columns, rng=rows)) - 300
     x = np.asarray(x, np.float32 if single else float, order=order)
     x[0, 1:3] = [np.inf, np.nan][: columns - 1]
-    for function in (sums._add_with_errors, sums._add_squares):
-        sums.loop(function).compile()
     with np.errstate(all="ignore"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sums, "pays_to_compile", lambda *_: True)
         compiled = sums.column_moments(x)
-        patch.setattr(sums, "loop", Loop)  # a new loop starts as plain Python
+        patch.setattr(sums, "pays_to_compile", lambda *_: False)
         assert_array_equal(compiled, sums.column_moments(x), strict=True)
 
 

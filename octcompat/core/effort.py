@@ -1,0 +1,46 @@
+"""When a loop is worth compiling, and when a job is worth sharing among the cores."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+# A third of what loading Numba takes, and about what one more cached kernel takes.
+_FIRST_PATIENCE, _LATER_PATIENCE = 0.15, 0.01
+_SHARED_FROM = 2**16
+
+_seconds: defaultdict[object, float] = defaultdict(float)
+_paid: set[object] = set()
+
+
+def pays_to_compile(job: object, seconds: float) -> bool:
+    """Whether a job has cost enough in plain Python, counting `seconds` for this call."""
+    if job in _paid:
+        return True
+    _seconds[job] += seconds
+    if _seconds[job] > (_LATER_PATIENCE if _paid else _FIRST_PATIENCE):
+        _paid.add(job)
+    return job in _paid
+
+
+@functools.cache
+def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
+    """The loop must call no other function of ours, and give the same bits plain and compiled."""
+    from octcompat._engine.compiler import kernel
+
+    return kernel(loop)
+
+
+def plain_or_compiled(loop: Callable[..., Any], seconds: float) -> Callable[..., Any]:
+    return compiled(loop) if pays_to_compile(loop, seconds) else loop
+
+
+def in_parts(count: int, task: Callable[[slice], object], cost: int = 1) -> None:
+    """Do a task on `count` independent items, each as costly as `cost` calls of the C library."""
+    if count * cost < _SHARED_FROM:
+        task(slice(None))
+        return
+    from octcompat._engine.threads import available_cores, run_parts
+
+    parts = min(available_cores(), count, 2 * count * cost // _SHARED_FROM)
+    run_parts(lambda k, _: task(slice(count * k // parts, count * (k + 1) // parts)), parts)
