@@ -4,13 +4,13 @@ import contextlib
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from io import StringIO
-from typing import Any, Self
+from typing import Any
 
 from octcompat._octave.errors import OctaveError
 from octcompat.parity.comparison import compare, error_matches
-from octcompat.parity.convert import cell, elements, optional_text, to_octave, to_python
+from octcompat.parity.convert import to_octave, to_python
 from octcompat.parity.live.random_state import next_draws, write_state
 from octcompat.parity.report import Difference
 from octcompat.parity.values import Value
@@ -44,29 +44,6 @@ class Call:
     callbacks: tuple[Value, ...] = ()
     content: Value = NOTHING
     left_out: tuple[str, ...] = ()
-
-    def to_octave(self) -> Value:
-        parts = vars(self).items()
-        return to_octave({k: cell(*part) if isinstance(part, tuple) else part for k, part in parts})
-
-    @classmethod
-    def from_octave(cls, stored: Value) -> Self:
-        parts: dict[str, Any] = {}
-        for part in fields(cls):
-            if part.name == "left_out":  # which the first release did not write
-                names = (stored.fields or {}).get(part.name, NOTHING)
-                parts[part.name] = tuple(map(str, to_python(names)))
-                continue
-            value = stored[part.name]
-            if part.name in ("args", "outputs", "callbacks"):
-                parts[part.name] = elements(value)
-            elif part.name == "error":
-                parts[part.name] = optional_text(value)
-            elif part.type is Value:
-                parts[part.name] = value
-            else:
-                parts[part.name] = part.type(to_python(value))  # type: ignore[operator]
-        return cls(**parts)
 
 
 class NotSupported(Exception):

@@ -1,16 +1,18 @@
 """Python values to Octave's and back, by the conventions of the rest of the package."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octcompat import io
 from octcompat._octave.values import as_struct, is_pandas, is_table
-from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, decode_text, encode_text
+from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, decode_text
 
+Record = TypeVar("Record")
 _CLASS_OF_DTYPE = {dtype: kind for kind, dtype in NUMBER_TYPES.items()}
 _UNIT_OF_FORMAT = {"d": "D", "h": "h", "m": "m", "s": "s"}  # a duration's display format
 
@@ -40,16 +42,13 @@ def to_octave(value: Any) -> Value:
     if isinstance(value, OctaveObject):
         return value._value
     if isinstance(value, str):
-        codes = np.frombuffer(encode_text(value), np.uint8).reshape(
-            1 if value else 0, -1 if value else 0
-        )
-        return Value("char", codes.shape, codes)
+        value = io.char_matrix([value] if value else [])
     if isinstance(value, io.StructArray) and len(value) != 1:
         return Value("struct", value.shape, items=tuple(map(to_octave, value)))
-    if (fields := as_struct(value[0] if isinstance(value, io.StructArray) else value)) is not None:
-        return _record("struct", (1, 1), fields)
+    if (parts := as_struct(value[0] if isinstance(value, io.StructArray) else value)) is not None:
+        return _with_fields("struct", (1, 1), parts)
     if is_table(value):
-        return _record("table", value.shape, {str(name): value[name] for name in value})
+        return _with_fields("table", value.shape, {str(name): value[name] for name in value})
     if is_pandas(value, "Series", "Index", "Categorical"):
         return _from_pandas(value)
     if isinstance(value, list | tuple | range):
@@ -67,8 +66,8 @@ def cell(*items: object) -> Value:
     return Value("cell", (1, len(items)), items=tuple(map(to_octave, items)))
 
 
-def _record(kind: str, shape: tuple[int, ...], fields: Mapping[str, Any]) -> Value:
-    return Value(kind, shape, fields={name: to_octave(part) for name, part in fields.items()})
+def _with_fields(kind: str, shape: tuple[int, ...], parts: Mapping[str, Any]) -> Value:
+    return Value(kind, shape, fields={name: to_octave(part) for name, part in parts.items()})
 
 
 def _from_pandas(column: Any) -> Value:
@@ -80,7 +79,7 @@ def _from_pandas(column: Any) -> Value:
             "categories": np.array(names, dtype=object),
             "ordinal": bool(categorical.ordered),
         }
-        return _record("categorical", (len(column), 1), parts)
+        return _with_fields("categorical", (len(column), 1), parts)
     if column.dtype.kind in "mM":
         return to_octave(column.to_numpy())
     if column.dtype.kind in "fiub":
@@ -126,12 +125,12 @@ def _from_array(array: NDArray[Any]) -> Value:
         return Value("char", array.shape, array.view(np.uint8))
     if array.dtype.kind == "M":
         seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-        return _record("datetime", array.shape, {"seconds": seconds})
+        return _with_fields("datetime", array.shape, {"seconds": seconds})
     if array.dtype.kind == "m":
         unit = np.datetime_data(array.dtype)[0]
         shown = unit.lower() if unit in _UNIT_OF_FORMAT.values() else "hh:mm:ss"
         parts = {"seconds": array / np.timedelta64(1, "s"), "format": shown}
-        return _record("duration", array.shape, parts)
+        return _with_fields("duration", array.shape, parts)
     if array.dtype.kind not in "OUT":
         raise TypeError(f"octcompat.parity: Octave has no counterpart of {array.dtype} arrays.")
     array = array.astype(object)
@@ -180,9 +179,34 @@ def elements(row: Value) -> tuple[Value, ...]:
     return row.items
 
 
-def optional_text(value: Value) -> str | None:
-    """A text for which `[]` means that there is none, such as an error's."""
-    return str(to_python(value)) if value.kind == "char" else None
+def from_record(record: Any) -> Value:
+    """A dataclass as a struct, in which each tuple is a cell."""
+    return to_octave({name: _stored(part) for name, part in vars(record).items()})
+
+
+def _stored(part: Any) -> Any:
+    if isinstance(part, tuple):
+        return cell(*map(_stored, part))
+    return from_record(part) if is_dataclass(part) and not isinstance(part, Value) else part
+
+
+def to_record(kind: type[Record], value: Value) -> Record:
+    """The reverse of `from_record`, led by annotations. A field that is absent gets its default."""
+    types, parts = kind.__annotations__, (value.fields or {}).items()
+    return kind(**{name: _restored(types[name], part) for name, part in parts if name in types})
+
+
+def _restored(kind: Any, value: Value) -> Any:
+    if get_origin(kind) is tuple:
+        return tuple(_restored(get_args(kind)[0], item) for item in elements(value))
+    if get_origin(kind) is Mapping:
+        parts = (value.fields or {}).items()
+        return {name: _restored(get_args(kind)[1], part) for name, part in parts}
+    if kind == str | None:
+        return _restored(str, value) if value.kind == "char" else None
+    if kind in (str, int, float, bool):
+        return kind(to_python(value))
+    return value if kind is Value else to_record(kind, value)
 
 
 def _to_texts(value: Value) -> Any:

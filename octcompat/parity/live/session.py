@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from octcompat._octave.errors import OctaveError
 from octcompat._random import Stream
-from octcompat.parity.convert import cell, optional_text, to_octave, to_python
+from octcompat.parity.convert import cell, to_octave, to_python, to_record
 from octcompat.parity.live.launching import Bridge, check_versions, checked_command, find_octave
 from octcompat.parity.live.random_state import RandomState, read_state, write_state
 from octcompat.parity.values import Value, decode_text, from_json, to_json
@@ -57,11 +57,7 @@ class Outcome:
 
     @classmethod
     def from_octave(cls, reply: Value) -> Self:
-        parts = dict(reply.fields or {})
-        values, next_draws = parts.pop("values").fields or {}, parts.pop("next_draws")
-        error = optional_text(parts.pop("error"))
-        plain = {name: to_python(part) for name, part in parts.items()}
-        return cls(values, error, next_draws=next_draws, **plain)
+        return to_record(cls, reply)
 
 
 class Octave:

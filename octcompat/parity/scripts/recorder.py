@@ -6,7 +6,6 @@ import os
 import re
 import tempfile
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from octcompat.parity import libm
 from octcompat.parity.calls import Call, counterpart
-from octcompat.parity.convert import elements, optional_text, to_python
+from octcompat.parity.convert import to_octave, to_python, to_record
 from octcompat.parity.live.launching import MFILES, OctaveCrash
 from octcompat.parity.live.session import Job, Octave
 from octcompat.parity.scripts.recording import Recording
@@ -143,30 +142,18 @@ def _place(event: Value, script: Path) -> str:
 
 
 def _calls(events: Iterable[tuple[str, Value]], printed: Path, script: Path) -> list[Call]:
+    """A call is logged as it starts and again as it ends, unless Octave ends first."""
     output = printed.read_bytes() if printed.exists() else b""
-    calls: list[Call] = []
+    calls: list[dict[str, object]] = []
     for kind, event in events:
         if kind == "call":
-            name, nargout, line = (to_python(event[key]) for key in ("name", "nargout", "line"))
-            args, file = elements(event["args"]), _file(event, script)
-            call = Call(name, args, int(nargout), event["state"], file, int(line))
-            left_out = tuple(map(str, to_python(event["left_out"])))
-            calls.append(replace(call, crashed=True, content=event["content"], left_out=left_out))
+            calls.append({**(event.fields or {}), "file": _file(event, script), "crashed": True})
         elif kind == "result":
             start, end = map(int, to_python(event["span"]))
-            calls[-1] = replace(
-                calls[-1],
-                crashed=False,
-                outputs=elements(event["outputs"]),
-                error=optional_text(event["error"]),
-                printed=decode_text(output[start:end]) + to_python(event["shown"]),
-                warning=to_python(event["warning"]),
-                next_draws=event["next_draws"],
-                seconds=to_python(event["seconds"]),
-                callbacks=event["callbacks"].items,
-                content=event["content"] if event["content"].size else calls[-1].content,
-            )
-    return calls
+            text = decode_text(output[start:end]) + to_python(event["shown"])
+            content = event["content"] if event["content"].size else calls[-1]["content"]
+            calls[-1].update(event.fields or {}, crashed=False, printed=text, content=content)
+    return [to_record(Call, to_octave(call)) for call in calls]
 
 
 def _notes(events: Iterable[tuple[str, Value]], script: Path) -> Iterable[str]:

@@ -10,7 +10,7 @@ from typing import Self
 
 from octcompat.io import replace_file
 from octcompat.parity.calls import Call
-from octcompat.parity.convert import cell, optional_text, to_octave, to_python
+from octcompat.parity.convert import from_record, to_record
 from octcompat.parity.values import Value, from_json, to_json
 
 _FORMAT = "octcompat recording"
@@ -52,25 +52,14 @@ class Recording:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recording, which holds the script's data and results, to a file."""
-        calls = cell(*(call.to_octave() for call in self.calls))
-        texts = {"lacking": cell(*self.lacking), "notes": cell(*self.notes)}
-        write_archive(path, to_octave({**vars(self), "calls": calls, **texts}))
+        write_archive(path, from_record(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that `save` wrote. Nothing in it is run."""
         stored = read_archive(path)
         try:
-            return cls(
-                str(to_python(stored["script"])),
-                tuple(map(Call.from_octave, stored["calls"].items)),
-                optional_text(stored["error"]),
-                tuple(map(str, to_python(stored["lacking"]))),
-                tuple(map(str, to_python(stored["notes"]))),
-                vars(to_python(stored["versions"])),
-                vars(to_python(stored["libm"])),
-                "fuses" in (stored.fields or ()) and bool(to_python(stored["fuses"])),
-            )
+            return to_record(cls, stored)
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not the recording of a script: {error!r}") from None
 

@@ -28,11 +28,11 @@ from octcompat.parity.scripts.shadows import CLASSES, FUNCTIONS, METHODS, PROPER
 from octcompat.parity.values import NUMBER_TYPES, Value
 
 _SAVE_FORMATS = {
-    "-text": "text",
     "-binary": "binary",
     "-v7": "v7",
     "-7": "v7",
     "-mat7-binary": "v7",
+    "-text": "text",
 }
 # Of the options that Octave was not given, Python is spared those that print or that it refuses.
 _NOT_REPLAYED = (
@@ -198,24 +198,22 @@ def _file_function(call: Call, folder: Path) -> Callable[..., Any]:
     if call.content.size:
         path.write_bytes(call.content.array.tobytes())
 
-    def redirected(args: tuple[Any, ...], to: Path) -> list[Any]:
-        place = next((i for i, arg in enumerate(args) if isinstance(arg, str) and arg), None)
-        return [str(to) if i == place else arg for i, arg in enumerate(args)]
-
     def load(*args: Any) -> Any:
         return io.load(path, *names[1:])
 
     def save(*args: Any) -> Any:
         # Octave's side is what it read back from its own file.
         chosen = next((_SAVE_FORMATS[flag] for flag in flags if flag in _SAVE_FORMATS), "text")
-        io.save(path, _saved_variables(call), chosen)
+        if call.outputs[0].fields is None:
+            raise NotSupported("octcompat.save does not write plain numeric text")
+        _require_counterpart(call.outputs[0])
+        io.save(path, to_exact(call.outputs[0]), chosen)
         return io.load(path)
 
-    def read(*args: Any) -> Any:
-        return counterpart(call.name)(*redirected(args, path))
-
-    def savemodel(*args: Any) -> None:
-        counterpart("savemodel")(*redirected(args, folder / _OUR_FILE))
+    def read_or_write(*args: Any) -> Any:
+        place = next((i for i, arg in enumerate(args) if isinstance(arg, str) and arg), None)
+        file = str(folder / _OUR_FILE if call.name == "savemodel" else path)
+        return counterpart(call.name)(*(file if i == place else arg for i, arg in enumerate(args)))
 
     if call.name in ("load", "save") and (call.error or not names):
         raise NotSupported(f"Octave could not read a file: {call.error or 'none was named'}")
@@ -223,7 +221,7 @@ def _file_function(call: Call, folder: Path) -> Callable[..., Any]:
         raise NotSupported(f"Python has no counterpart of Octave's {call.outputs[0].kind}")
     if call.name == "readtable" and call.args and call.args[0].kind != "char":
         raise NotSupported("its file name is not a char vector")
-    return {"load": load, "save": save, "savemodel": savemodel}.get(call.name, read)
+    return {"load": load, "save": save}.get(call.name, read_or_write)
 
 
 def _saved_differences(call: Call, folder: Path) -> tuple[Difference, ...]:
@@ -236,10 +234,3 @@ def _saved_differences(call: Call, folder: Path) -> tuple[Difference, ...]:
         ).differences
     except OctaveError as error:
         return (Difference("file", "error", str(error), None),)
-
-
-def _saved_variables(call: Call) -> Any:
-    if call.outputs[0].fields is None:
-        raise NotSupported("octcompat.save does not write plain numeric text")
-    _require_counterpart(call.outputs[0])
-    return to_exact(call.outputs[0])
