@@ -1,4 +1,4 @@
-"""Octave's random streams."""
+"""Octave's and MATLAB's random streams."""
 
 from octcompat._random.draws import rand, randi, randn, randperm
 from octcompat._random.seeding import rng

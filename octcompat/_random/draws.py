@@ -4,17 +4,29 @@ Scripts call these in tight loops, so plain ints skip the general argument handl
 """
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.limits import require_memory
-from octcompat._octave.values import Integers, as_real_array
-from octcompat._random.channel import Channel
-from octcompat._random.seeding import STATE_KEYWORDS, query_state, read_state
-from octcompat._random.stream import GLOBAL_STREAM, LOCK, RngArgument, Stream, resolve_stream
+from octcompat._octave.values import Floats, Integers, as_real_array
+from octcompat._random.matlab import MatlabGenerator
+from octcompat._random.seeding import STATE_KEYWORDS, query_state, set_state
+from octcompat._random.stream import (
+    GLOBAL_STREAM,
+    LOCK,
+    Channel,
+    RngArgument,
+    Stream,
+    resolve_stream,
+)
+
+Size: TypeAlias = float | np.number[Any] | Sequence[float] | NDArray[Any]
+_Precision: TypeAlias = Literal["double", "single"]
+_Keyword: TypeAlias = Literal["state", "twister", "seed"]
 
 _FLINTMAX = 2**53
 _ALWAYS_FITS = 2**20  # elements
@@ -27,8 +39,18 @@ _RANDI_CLASSES: dict[str, Any] = {
 }
 
 
+@overload
+def rand(*, rng: RngArgument = None) -> float: ...
+@overload
+def rand(keyword: _Keyword, value: ArrayLike, /, *, rng: RngArgument = None) -> None: ...
+@overload
+def rand(*sizes: Size, rng: RngArgument = None) -> Floats: ...
+@overload
+def rand(size: Size, /, *more: Size | _Precision, rng: RngArgument = None) -> NDArray[Any]: ...
+@overload
+def rand(keyword: str, /, *value: ArrayLike, rng: RngArgument = None) -> Any: ...
 def rand(*args: Any, rng: RngArgument = None) -> Any:
-    """Uniform random numbers between 0 and 1, exclusive, from Octave's stream.
+    """Uniform random numbers between 0 and 1, exclusive.
 
     Parameters
     ----------
@@ -39,6 +61,7 @@ def rand(*args: Any, rng: RngArgument = None) -> Any:
         ``'state', v`` (or ``'twister', v``) seeds or restores the Mersenne Twister, and
         ``'seed', s`` the legacy generator; either selects that generator for `randn` too.
         The value ``'reset'`` seeds from entropy. The keyword alone returns the state.
+        On a MATLAB stream the keywords select MATLAB's old generators, and take only a seed.
     rng : float or Stream, optional
         A seed or a stream to use instead of the global stream.
 
@@ -56,10 +79,20 @@ def rand(*args: Any, rng: RngArgument = None) -> Any:
     return _draw_reals("rand", stream, stream._uniforms, args)
 
 
+@overload
+def randn(*, rng: RngArgument = None) -> float: ...
+@overload
+def randn(keyword: _Keyword, value: ArrayLike, /, *, rng: RngArgument = None) -> None: ...
+@overload
+def randn(*sizes: Size, rng: RngArgument = None) -> Floats: ...
+@overload
+def randn(size: Size, /, *more: Size | _Precision, rng: RngArgument = None) -> NDArray[Any]: ...
+@overload
+def randn(keyword: str, /, *value: ArrayLike, rng: RngArgument = None) -> Any: ...
 def randn(*args: Any, rng: RngArgument = None) -> Any:
-    """Standard normal random numbers from Octave's stream.
+    """Standard normal random numbers.
 
-    Its state is separate from that of `rand`, so neither function moves the other.
+    In Octave's dialect the state is separate from that of `rand`. In MATLAB's they share one.
 
     Parameters
     ----------
@@ -93,16 +126,21 @@ def _draw_reals(caller: str, stream: Stream, channel: Channel, args: tuple[Any, 
         return _draw_reals(caller, stream, channel, args[:-1])
     if isinstance(args[0], str):
         return _set_or_query(caller, stream, channel, args)
-    shape, count = _read_shape(caller, args)
+    shape, count = read_shape(caller, args)
     with LOCK:
         values = channel.take(count)
     return values.reshape(shape[::-1]).T  # column-major, and quicker than order="F"
 
 
 def _draw_singles(caller: str, channel: Channel, sizes: tuple[Any, ...]) -> Any:
-    shape, count = _read_shape(caller, sizes)
+    shape, count = read_shape(caller, sizes)
     with LOCK:
-        generator = channel.active()
+        generator = channel.settled()
+        if isinstance(generator, MatlabGenerator):
+            raise OctaveError(
+                f"{caller}: MATLAB's single-precision draws are not known. "
+                "Draw doubles and convert them, which gives other numbers than MATLAB's."
+            )
         values = (generator.single_uniform if caller == "rand" else generator.single_normal)(count)
     return values.reshape(shape, order="F")[()]
 
@@ -110,11 +148,10 @@ def _draw_singles(caller: str, channel: Channel, sizes: tuple[Any, ...]) -> Any:
 def _set_or_query(caller: str, stream: Stream, channel: Channel, args: tuple[Any, ...]) -> Any:
     keyword = args[0]
     if keyword in STATE_KEYWORDS and len(args) == 2:
-        state = read_state(caller, keyword, args[1])
-        stream._reseed(*((state, None) if caller == "rand" else (None, state)))
+        set_state(caller, stream, keyword, args[1])
         return None
     if keyword in STATE_KEYWORDS and len(args) == 1:
-        return query_state(channel, keyword)
+        return query_state(caller, channel, keyword)
     if keyword in ("uniform", "normal", "exponential", "poisson", "gamma") and len(args) == 1:
         return None  # Octave accepts these relics, which have no effect
     raise OctaveError(
@@ -123,8 +160,14 @@ def _set_or_query(caller: str, stream: Stream, channel: Channel, args: tuple[Any
     )
 
 
+@overload
+def randi(imax: Size, *, rng: RngArgument = None) -> int: ...
+@overload
+def randi(imax: Size, *sizes: Size, rng: RngArgument = None) -> Integers: ...
+@overload
+def randi(imax: Size, *sizes_and_class: Size | str, rng: RngArgument = None) -> Any: ...
 def randi(imax: Any = None, *args: Any, rng: RngArgument = None) -> Any:
-    """Uniform random integers from Octave's stream.
+    """Uniform random integers.
 
     Parameters
     ----------
@@ -147,12 +190,15 @@ def randi(imax: Any = None, *args: Any, rng: RngArgument = None) -> Any:
     >>> randi(6, 1, 4, rng=7)
     array([[2, 1, 4, 1]])
     """
-    channel = (GLOBAL_STREAM if rng is None else resolve_stream("randi", rng))._uniforms
+    stream = GLOBAL_STREAM if rng is None else resolve_stream("randi", rng)
+    channel = stream._uniforms
     low, high = (1, imax) if type(imax) is int and 0 < imax < _FLINTMAX else _read_bounds(imax)
     span = high - low + 1
     width = _FLINTMAX // span / _FLINTMAX  # of the equal share of (0, 1) that each value gets
     if not args:
         with LOCK:
+            if stream._dialect == "matlab":
+                return low + int(channel.take_one() * span)
             while (offset := int(channel.take_one() / width)) >= span:
                 pass
         return low + offset
@@ -161,10 +207,14 @@ def randi(imax: Any = None, *args: Any, rng: RngArgument = None) -> Any:
         class_name, args = args[-1], args[:-1]
         if class_name not in _RANDI_CLASSES:
             raise OctaveError(f"randi: unknown requested output CLASS '{class_name}'")
-    shape, count = _read_shape("randi", args)
+    shape, count = read_shape("randi", args)
     limits = None if class_name == "double" else _class_limits(class_name, low, high)
     with LOCK:
-        values: NDArray[Any] = _draw_offsets(channel, count, span, width)
+        if stream._dialect == "matlab":
+            uniforms = channel.take(count)
+            values: NDArray[Any] = np.multiply(uniforms, span, out=uniforms).astype(np.int64)
+        else:
+            values = _draw_offsets(channel, count, span, width)
     values += low
     if limits is not None:
         values = values.clip(*limits).astype(_RANDI_CLASSES[class_name])
@@ -225,8 +275,8 @@ def _class_limits(class_name: str, low: int, high: int) -> tuple[int, int]:
     return (low, high) if class_name == "single" else (least, most)
 
 
-def randperm(n: Any = None, m: Any = None, *, rng: RngArgument = None) -> Integers:
-    """A random permutation of 1 to `n`, from Octave's stream.
+def randperm(n: Size | None = None, m: Size | None = None, *, rng: RngArgument = None) -> Integers:
+    """A random permutation of 1 to `n`.
 
     Parameters
     ----------
@@ -252,19 +302,19 @@ def randperm(n: Any = None, m: Any = None, *, rng: RngArgument = None) -> Intege
         if n is None:
             raise OctaveError("Invalid call to randperm. Give N, or N and M.")
         n = _read_size("randperm", n)
-    m = n if m is None else _read_size("randperm", m)
-    if m < 0 or n < 0:
+    count = n if m is None else _read_size("randperm", m)
+    if count < 0 or n < 0:
         raise OctaveError("randperm: M and N must be non-negative")
-    if m > n:
+    if count > n:
         raise OctaveError("randperm: M must be less than or equal to N")
     if n > _ALWAYS_FITS:
         if n >= 2**63:
             raise _too_large("randperm")
-        require_memory("randperm", "the permutation", 8 * (min(n, 32 * m) + m))
-    return stream.permutation(n, m)
+        require_memory("randperm", "the permutation", 8 * (min(n, 32 * count) + 3 * count))
+    return stream.permutation(n, None if m is None else count)
 
 
-def _read_shape(caller: str, sizes: tuple[Any, ...]) -> tuple[tuple[int, ...], int]:
+def read_shape(caller: str, sizes: tuple[Any, ...]) -> tuple[tuple[int, ...], int]:
     """The shape that size arguments describe, and its number of elements."""
     if 0 < len(sizes) < 3:
         rows, columns = sizes[0], sizes[-1]

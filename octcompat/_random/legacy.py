@@ -67,6 +67,8 @@ def _steps(state: int, factors: Integers, modulus: int) -> Integers:
 class Legacy:
     """One combined generator."""
 
+    name = "legacy"
+
     def __init__(self) -> None:
         self._state: LegacyState | None = None
 

@@ -1,18 +1,22 @@
-"""Octave's default generator, on top of NumPy's MT19937."""
+"""Octave's default generator: NumPy's MT19937, and Marsaglia and Tsang's ziggurat for normals."""
 
 import functools
+import math
 import os
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octcompat._octave.values import Floats, Integers
-from octcompat._random import ziggurat
-from octcompat._random.loops import BLOCK, sample_by_rejection
+from octcompat._random.loops import BLOCK, Loop, sample_by_rejection
 
 STATE_WORDS = 624
 _LARGEST_WORD = 2**32 - 1
+_TAIL_START = 3.6541528853610088
+_INVERSE_TAIL_START = 0.27366123732975828
+_STRIP_AREA = 0.00492867323399
 
 
 class TwisterState(NamedTuple):
@@ -56,26 +60,41 @@ def _no_seeding() -> Any:
 
 
 class Twister:
-    """One Mersenne Twister. Seeding waits for the first draw, as `randn`'s often never comes."""
+    """One Mersenne Twister. Seeding waits for the first draw, as `randn`'s often never comes.
+
+    NumPy's generator makes one word at a time. Once Numba is loaded anyway, a long draw moves the
+    state to a vectorised loop, where it stays until something asks for it.
+    """
+
+    name = "twister"
 
     def __init__(self) -> None:
         self._numpy: tuple[np.random.RandomState, np.random.MT19937] | None = None
         self._pending: TwisterState | None = None
+        self._moved: NDArray[np.uint32] | None = None  # the words, then the position
 
     def restore(self, state: TwisterState) -> None:
-        self._pending = state
+        self._pending, self._moved = state, None
+
+    def seed_from_integer(self, seed: int) -> None:
+        """The standard seeding from one word, which is MATLAB's. Octave's takes a key."""
+        self.restore(TwisterState([0]))
+        self._started()[0].seed(seed)
 
     def snapshot(self) -> TwisterState:
-        return self._pending or self._current_state()
+        return self._pending or self.current_state()
 
     def state_vector(self) -> NDArray[np.uint32]:
         """The 625 numbers of `rand('state')`."""
-        words, position = self._current_state()
+        words, position = self.current_state()
         assert position is not None
         return np.array([*words, STATE_WORDS + 1 - position], np.uint32)
 
     def uniform(self, count: int) -> Floats:
-        values = self._started()[0].random_sample(count)
+        if (state := self._moved_state(count)) is None:
+            values = self._started()[0].random_sample(count)
+        elif not _twist.run(values := np.empty(count), state, True):
+            return values
         while count and values[values.argmin()] == 0:  # Octave's interval is open
             kept = values[values != 0]
             values = np.concatenate((kept, self._started()[0].random_sample(count - len(kept))))
@@ -85,7 +104,7 @@ class Twister:
         values = np.empty(count, np.float32)
         filled = 0
         while filled < count:
-            fresh = self._words(min(BLOCK, count - filled)).astype(np.int32) & 0xFFFFFF
+            fresh = self.words(min(BLOCK, count - filled)).astype(np.int32) & 0xFFFFFF
             fresh = fresh if fresh.all() else fresh[fresh != 0]
             values[filled : filled + len(fresh)] = fresh
             filled += len(fresh)
@@ -93,24 +112,34 @@ class Twister:
         return values
 
     def normal(self, count: int) -> Floats:
-        tables = ziggurat.strip_tables(np.float64)
-        return sample_by_rejection(ziggurat.double_normals, tables, self._words, 2, np.empty(count))
+        tables = strip_tables(np.float64)
+        return sample_by_rejection(double_normals, tables, self.words, 2, np.empty(count))
 
     def single_normal(self, count: int) -> NDArray[np.float32]:
-        tables = ziggurat.strip_tables(np.float32)
-        ziggurat.single_normals.compile()
+        tables = strip_tables(np.float32)
+        single_normals.compile()
         out = np.empty(count, np.float32)
-        return sample_by_rejection(ziggurat.single_normals, tables, self._words, 1, out)
+        return sample_by_rejection(single_normals, tables, self.words, 1, out)
 
     def skip(self, count: int) -> None:
         """Move past `count` uniforms."""
         for start in range(0, count, BLOCK):
             self.uniform(min(BLOCK, count - start))
 
-    def _words(self, count: int) -> Integers:
-        return self._started()[1].random_raw(count).view(np.int64)
+    def words(self, count: int) -> Integers:
+        if (state := self._moved_state(count)) is None:
+            return self._started()[1].random_raw(count).view(np.int64)
+        _twist.run(out := np.empty(count), state, False)
+        return out.view(np.int64)
 
-    def _current_state(self) -> TwisterState:
+    def _moved_state(self, count: int) -> NDArray[np.uint32] | None:
+        if self._moved is None and count >= 2 * BLOCK and "numba" in sys.modules:
+            _twist.compile()
+            words, position = self.current_state()
+            self._moved = np.array([*words, position], np.uint32)
+        return self._moved
+
+    def current_state(self) -> TwisterState:
         state = self._started()[1].state["state"]
         return TwisterState(state["key"].tolist(), state["pos"])
 
@@ -119,6 +148,8 @@ class Twister:
             bits = np.random.MT19937(_no_seeding())
             self._numpy = np.random.RandomState(bits), bits
             self._pending = self._pending or TwisterState.from_entropy()
+        if self._moved is not None:
+            self.restore(TwisterState(self._moved[:-1].tolist(), self._moved.item(-1)))
         if self._pending is not None:
             words, position = self._pending
             if position is None:
@@ -128,3 +159,160 @@ class Twister:
                 self._numpy[1].state = state
             self._pending = None
         return self._numpy
+
+
+@Loop
+def _twist(out: Floats, state: NDArray[np.uint32], as_uniforms: bool) -> bool:
+    """MT19937: fill `out` with uniforms, or its bytes with words. Says whether a uniform is 0."""
+
+    def mixed(upper: int, lower: int, far: int) -> int:
+        return far ^ (upper & 0x80000000 | lower & 0x7FFFFFFF) >> 1 ^ -(lower & 1) & 0x9908B0DF
+
+    words = np.empty(STATE_WORDS + 1, np.uint32)  # a uniform may leave one for the next round
+    position, held, has_zero = int(state[STATE_WORDS]), 0, False
+    while len(out):
+        if position == STATE_WORDS:
+            for i in range(227):
+                state[i] = mixed(state[i], state[i + 1], state[i + 397])
+            for i in range(396):
+                state[i + 227] = mixed(state[i + 227], state[i + 228], state[i])
+            state[623], position = mixed(state[623], state[0], state[396]), 0
+        raw = state[position : min(STATE_WORDS, position + (len(out) << as_uniforms) - held)]
+        tempered = words[held:]
+        for i in range(len(raw)):
+            word = np.uint32(raw[i] ^ raw[i] >> 11)
+            word = np.uint32(word ^ word << 7 & 0x9D2C5680)
+            word = np.uint32(word ^ word << 15 & 0xEFC60000)
+            tempered[i] = word ^ word >> 18
+        position, held = position + len(raw), held + len(raw)
+        made = held >> as_uniforms
+        if as_uniforms:
+            for i in range(made):
+                high, low = np.int32(words[2 * i] >> 5), np.int32(words[2 * i + 1] >> 6)
+                out[i] = (high * 2.0**26 + low) * 2.0**-53
+                has_zero |= bool(high | low == 0)
+            words[0], held = words[held - 1], held & 1
+        else:
+            integers, held = out.view(np.int64), 0
+            for i in range(made):
+                integers[i] = words[i]
+        out = out[made:]
+    state[STATE_WORDS] = position
+    return has_zero
+
+
+@functools.cache
+def strip_tables(real: type[np.floating[Any]]) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
+    """Per strip: the bound for accepting at once, the scale and the density at its edge."""
+    scale = 2.0**53 if real is np.float64 else 2.0**31
+    bounds = np.zeros(256, np.int64)
+    widths = np.zeros(256, real)
+    heights = np.ones(256, real)
+    edge = real(_TAIL_START)
+    for strip in range(255, 0, -1):
+        if strip < 255:
+            height = _STRIP_AREA / float(edge) + float(heights[strip + 1])
+            outer, edge = edge, real(math.sqrt(-2 * math.log(height)))
+            bounds[strip + 1] = int(float(edge / outer) * scale)
+        widths[strip] = float(edge) / scale
+        heights[strip] = math.exp(-0.5 * float(edge) * float(edge))
+    bounds[0] = int(float(real(_TAIL_START) * heights[255]) / _STRIP_AREA * scale)
+    widths[0] = _STRIP_AREA / float(heights[255]) / scale
+    return bounds, widths, heights
+
+
+@Loop
+def double_normals(
+    words: Integers, out: Floats, bounds: Integers, widths: Floats, heights: Floats
+) -> tuple[int, int]:
+    def uniform_from(at: int) -> tuple[float, int]:
+        """The next uniform, or 0 if the words run out, and the place after it."""
+        u = 0.0
+        while u == 0.0 and at < len(words):
+            u = ((words[at] >> 5) * 2**26 + (words[at + 1] >> 6)) / 2.0**53
+            at += 2
+        return u, at
+
+    consumed = made = 0
+    while consumed < len(words):
+        low = int(words[consumed])
+        mantissa = (int(words[consumed + 1]) & 0x3FFFFF) << 31 | low >> 1
+        strip = mantissa & 255
+        x = mantissa * (1 - 2 * (low & 1)) * widths[strip]
+        at = consumed + 2
+        if mantissa >= bounds[strip]:
+            u, at = uniform_from(at)
+            if u == 0.0:
+                return consumed, made
+            if strip == 0:
+                while True:
+                    v, at = uniform_from(at)
+                    if v == 0.0:
+                        return consumed, made
+                    x = -_INVERSE_TAIL_START * math.log(u)
+                    if -2 * math.log(v) > x * x:
+                        break
+                    u, at = uniform_from(at)
+                x = -_TAIL_START - x if mantissa & 256 else _TAIL_START + x
+            elif (heights[strip - 1] - heights[strip]) * u + heights[strip] >= math.exp(
+                -0.5 * x * x
+            ):
+                consumed = at
+                continue
+        out[made] = x
+        made += 1
+        consumed = at
+    return consumed, made
+
+
+@Loop
+def single_normals(
+    words: Integers,
+    out: NDArray[np.float32],
+    bounds: Integers,
+    widths: NDArray[np.float32],
+    heights: NDArray[np.float32],
+) -> tuple[int, int]:
+    """Octave's other ziggurat: one word per attempt, and other bits for the sign and strip.
+
+    Exact only when compiled, since Python cannot call the C library's `logf`.
+    """
+
+    def uniform_from(at: int) -> tuple[float, int]:
+        u = 0.0
+        while u == 0.0 and at < len(words):
+            u = (words[at] & 0xFFFFFF) / 2.0**24
+            at += 1
+        return u, at
+
+    consumed = made = 0
+    while consumed < len(words):
+        word = int(words[consumed])
+        strip = word & 255
+        x = np.float32(word - (word >> 31 << 32)) * widths[strip]
+        at = consumed + 1
+        if word & 0x7FFFFFFF >= bounds[strip]:
+            u, at = uniform_from(at)
+            if u == 0.0:
+                return consumed, made
+            if strip == 0:
+                while True:
+                    v, at = uniform_from(at)
+                    if v == 0.0:
+                        return consumed, made
+                    x = np.float32(
+                        -_INVERSE_TAIL_START * np.float64(np.float32(math.log(np.float32(u))))
+                    )
+                    if np.float32(-2 * math.log(np.float32(v))) > x * x:
+                        break
+                    u, at = uniform_from(at)
+                x = np.float32((_TAIL_START + np.float64(x)) * (-1 if word & 256 else 1))
+            else:
+                height = (heights[strip - 1] - heights[strip]) * np.float32(u) + heights[strip]
+                if np.float64(height) >= math.exp(-0.5 * np.float64(x) * np.float64(x)):
+                    consumed = at
+                    continue
+        out[made] = x
+        made += 1
+        consumed = at
+    return consumed, made

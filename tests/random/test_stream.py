@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import octcompat as oc
-from octcompat._random import legacy, loops, resolve_stream, twister, ziggurat
+from octcompat._random import legacy, loops, resolve_stream, twister
 
 both_modes = pytest.mark.parametrize("keyword", ["state", "seed"])
 
@@ -112,7 +113,7 @@ print(sorted({"numba", "pandas", "scipy"} & set(sys.modules)))
 
 @pytest.mark.parametrize(
     ("keyword", "module", "name"),
-    [("state", ziggurat, "double_normals"), ("seed", legacy, "_forsythe_normals")],
+    [("state", twister, "double_normals"), ("seed", legacy, "_forsythe_normals")],
 )
 def test_interpreted_and_compiled_normals_agree(keyword, module, name, monkeypatch):
     loop = getattr(module, name)
@@ -133,6 +134,31 @@ def test_a_sampler_that_runs_out_of_words_resumes_correctly(method):
     assert_array_equal([getattr(one_by_one, method)(1)[0] for _ in expected], expected)
 
 
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 1300)), max_size=6))
+def test_the_compiled_twister_is_numpys(steps):
+    twister._twist.compile()
+    ours, numpys = twister.Twister(), np.random.RandomState([3])
+    ours.restore(twister.TwisterState([3]))
+    for as_words, count in [(False, 40_000), *steps]:
+        if as_words:
+            assert_array_equal(ours.words(count), numpys.randint(2**32, size=count, dtype="u4"))
+        else:
+            assert_array_equal(ours.uniform(count), numpys.random_sample(count))
+    assert ours._moved is not None
+    _, words, position, *_ = numpys.get_state()
+    assert ours.snapshot() == (words.tolist(), position)
+
+
+def test_the_compiled_twister_draws_a_zero_again():
+    twister._twist.compile()
+    ours, state = twister.Twister(), twister.TwisterState([9, 9, 0, 0, *range(1, 621)], 0)
+    ours.restore(state)
+    expected = np.concatenate([ours.uniform(1000) for _ in range(40)])
+    ours.restore(state)
+    assert_array_equal(ours.uniform(40_000), expected)
+    assert ours._moved is None, "NumPy's generator made up for the zero"
+
+
 @given(st.integers(0, 150))
 def test_a_short_permutation_is_the_start_of_the_long_one(m):
     assert_array_equal(oc.Stream(m).permutation(5000, m), oc.Stream(m).permutation(5000)[:m])
@@ -150,3 +176,15 @@ def test_what_is_no_seed_is_refused(value):
 def test_a_negative_count_is_refused(method):
     with pytest.raises(oc.OctaveError, match="Stream: "):
         getattr(oc.Stream(1), method)(-1)
+
+
+def test_pickles_of_the_first_release_open():
+    """Each comes with what that release went on to draw from it."""
+    stored = pickle.loads(Path(__file__).with_name("stored.pickle").read_bytes())
+    for stream, expected in stored["streams"]:
+        drawn = [*stream.uniform(2), *stream.normal(2)]
+        oc.rand("state", 1, rng=stream)  # selects the Twister of `randn` too, even if it was idle
+        assert (stream.dialect, [*drawn, *stream.normal(1)]) == ("octave", expected)
+    for partition, sets, others in stored["partitions"]:
+        assert partition.test("all").tolist() == sets
+        assert partition.repartition(rng=2).test("all").tolist() == others
