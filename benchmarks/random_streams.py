@@ -1,4 +1,4 @@
-"""rand, randn, randi, randperm and seeding, with both generators."""
+"""rand, randn, randi, randperm and seeding, with Octave's generators and MATLAB's."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,9 +24,35 @@ DRAWS = [
     ("randperm", (150,), partial(NUMPY.permutation, 150)),
     ("randperm", (1_000_000,), partial(NUMPY.permutation, 1_000_000)),
 ]
+# MATLAB's generators, and the keyword that selects each. Octave is timed with the same keyword.
+MATLAB_GENERATORS = {"Twister": None, "v4": "seed", "v5": "state"}
+MILLION_DRAWS = [
+    ("rand", (1000, 1000)),
+    ("randn", (1000, 1000)),
+    ("randi", (6, 1000, 1000)),
+    ("randperm", (1_000_000,)),
+    ("randperm", (2_000_000, 1_000_000)),
+    ("randperm", (10_000_000, 1_000_000)),
+    ("randsample", (10_000_000, 1_000_000)),
+    ("normrnd", (5, 2, 1000, 1000)),
+    ("unifrnd", (2, 5, 1000, 1000)),
+]
+
+
+def measure_matlab(octave) -> Iterator[Row]:
+    for generator, keyword in MATLAB_GENERATORS.items():
+        stream = oc.Stream(1, dialect="matlab")
+        for function in (oc.rand, oc.randn) if keyword else ():
+            function(keyword, 1, rng=stream)
+        for name, args in MILLION_DRAWS[:2] if keyword else MILLION_DRAWS:
+            code = f"{name}({', '.join(map(str, args))})"
+            theirs = octave_time(octave, code, setup=f"rand ('{keyword or 'state'}', 1)")
+            ours = python_time(partial(getattr(oc, name), *args, rng=stream))
+            yield Row(code, f"MATLAB's {generator}", ours, {"Octave": theirs}, {"Octave": 1})
 
 
 def measure(octave) -> Iterator[Row]:
+    yield from measure_matlab(octave)
     for generator, keyword in GENERATORS.items():
         seeding = f"rand ('{keyword}', 1)"
         oc.rand(keyword, 1)

@@ -1,4 +1,4 @@
-"""grp2idx, confusionmat, cvpartition, randsample and zscore."""
+"""Labels, partitions, samples, curves and zscore."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from sklearn import metrics, model_selection, preprocessing
 
 import octcompat as oc
 from benchmarks.timing import Row, octave_time, python_time
+from octcompat.stats import crossval_function
 
 _SETUP = """rng (1); y = randi (10, n, 1); yhat = randi (10, n, 1); w = rand (n, 1);
   X = randn (n, 20); groups = mod ((1:n)', 10); subjects = mod ((1:n)', 50);
@@ -95,6 +96,31 @@ def jobs(n):
             "randsample (y, n / 10, true, w)",
             lambda: oc.randsample(y, n // 10, True, w),
             {"NumPy": lambda: generator.choice(y, n // 10, p=w / w.sum())},
+        ),
+        "datasample, rows": (
+            "datasample (X, n)",
+            lambda: oc.datasample(X, n),
+            {"NumPy": lambda: generator.choice(X, n)},
+        ),
+        "datasample, a fiftieth by weight, distinct": (
+            "datasample (y, n / 50, 'Weights', w, 'Replace', false)",
+            lambda: oc.datasample(y, n // 50, Weights=w, Replace=False),
+            {"NumPy": lambda: generator.choice(y, n // 50, replace=False, p=w / w.sum())},
+        ),
+        "perfcurve, with its area": (
+            "[a, b, c, d] = perfcurve (y, w, 1)",
+            lambda: oc.perfcurve(y, w, 1, nargout=4),
+            {"scikit-learn": lambda: metrics.auc(*metrics.roc_curve(y, w, pos_label=1)[:2])},
+        ),
+        "perfcurve, 20 resamples": (
+            "[a, b] = perfcurve (y, w, 1, 'NBoot', 20, 'BootType', 'per')",
+            lambda: oc.perfcurve(y, w, 1, NBoot=20, BootType="per", nargout=2),
+            {},
+        ),
+        "crossval of a function": (
+            "crossval (@(a, b, c, d) max (d), X, y)",
+            lambda: crossval_function(lambda a, b, c, d: d.max(), X, y),
+            {},
         ),
         "zscore, 20 columns": (
             "zscore (X)",

@@ -23,6 +23,8 @@ __all__ = [
     "confusionmat",
     "crossval",
     "cvpartition",
+    "datasample",
+    "dividerand",
     "edge",
     "fcnnpredict",
     "fcnntrain",
@@ -39,7 +41,9 @@ __all__ = [
     "loadmodel",
     "loss",
     "margin",
+    "normrnd",
     "partialDependence",
+    "perfcurve",
     "plotPartialDependence",
     "predict",
     "rand",
@@ -61,14 +65,16 @@ __all__ = [
     "summary",
     "test",
     "training",
+    "unifrnd",
     "zscore",
 ]
 
 # Each name loads on first use, so a script pays only for the parts that it calls.
 _HOMES = ("_random", "io", "stats", "fcnn", "models", "plot")
-_SUBMODULES = ("dropout", "estimators", "mlp", "parity", "plot")
+_SUBMODULES = ("core", "dropout", "estimators", "mlp", "parity", "plot")
 
 if _typing.TYPE_CHECKING:
+    from octcompat import core as core
     from octcompat import dropout as dropout
     from octcompat import estimators as estimators
     from octcompat import mlp as mlp
@@ -115,12 +121,17 @@ if _typing.TYPE_CHECKING:
     from octcompat.stats import (
         confusionmat,
         cvpartition,
+        datasample,
+        dividerand,
         grp2idx,
+        normrnd,
+        perfcurve,
         randsample,
         repartition,
         summary,
         test,
         training,
+        unifrnd,
         zscore,
     )
 else:
@@ -129,7 +140,13 @@ else:
         if name in _SUBMODULES:
             return _importlib.import_module(f"octcompat.{name}")
         if name not in __all__:
-            raise AttributeError(f"module 'octcompat' has no attribute '{name}'")
+            from octcompat._advice import advice_for
+
+            advice = advice_for(name, (*__all__, *_SUBMODULES))
+            # `name=None` keeps the interpreter from adding a guess of its own.
+            raise AttributeError(
+                f"module 'octcompat' has no attribute '{name}'.{advice}", name=None
+            )
         homes = (_importlib.import_module(f"octcompat.{home}") for home in _HOMES)
         globals()[name] = next(getattr(home, name) for home in homes if name in home.__all__)
         return globals()[name]

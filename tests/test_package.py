@@ -1,19 +1,23 @@
 """What importing the package gives, and what it costs."""
 
+import pkgutil
+import re
+
 import pytest
 
 import octcompat as oc
+from octcompat import _advice
 from tests.interpreter import run_python
 
 PUBLIC_NAMES = """
 ClassificationNeuralNetwork ClassificationPartitionedModel CompactClassificationNeuralNetwork
 CompactRegressionNeuralNetwork ConfusionMatrixChart FunctionHandle OctaveError OctaveWarning
 RegressionNeuralNetwork RegressionPartitionedModel Stream StructArray compact confusionchart
-confusionmat crossval cvpartition edge fcnnpredict fcnntrain fitcnet fitrnet grp2idx gscatter
-kfoldEdge kfoldLoss kfoldMargin kfoldPredict kfoldfun load loadmodel loss margin partialDependence
-plotPartialDependence predict rand randi randn randperm randsample readmatrix readtable repartition
-resubEdge resubLoss resubMargin resubPredict rng save savemodel sortClasses summary test training
-zscore
+confusionmat crossval cvpartition datasample dividerand edge fcnnpredict fcnntrain fitcnet fitrnet
+grp2idx gscatter kfoldEdge kfoldLoss kfoldMargin kfoldPredict kfoldfun load loadmodel loss margin
+normrnd partialDependence perfcurve plotPartialDependence predict rand randi randn randperm
+randsample readmatrix readtable repartition resubEdge resubLoss resubMargin resubPredict rng save
+savemodel sortClasses summary test training unifrnd zscore
 """
 
 
@@ -23,9 +27,59 @@ def test_the_public_names_are_these():
     assert set(oc.__all__) <= set(dir(oc))
 
 
-def test_an_unknown_name_is_an_attribute_error():
-    with pytest.raises(AttributeError, match="has no attribute 'fitcsvm'"):
-        oc.fitcsvm  # noqa: B018
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("fitcsvm", "Use sklearn.svm.SVC"),
+        ("fitctree", "DecisionTreeClassifier"),
+        ("trainNetwork", "octcompat.fitcnet"),
+        ("feedforwardnet", "octcompat.fitrnet"),
+        ("pca", "PCA"),
+        ("table", "pandas.DataFrame|octcompat.core"),
+        ("fitcnett", "nearest name is octcompat.fitcnet"),
+        ("kfoldloss", "nearest name is octcompat.kfoldLoss"),
+        ("zzyzx", "'zzyzx'.$"),
+    ],
+)
+def test_a_name_that_is_lacking_says_what_to_use(name, advice):
+    with pytest.raises(AttributeError, match=f"has no attribute '{name}'") as raised:
+        getattr(oc, name)
+    assert re.search(advice, str(raised.value))
+
+
+def test_a_core_function_says_where_it_is(monkeypatch):
+    monkeypatch.setattr(oc.core, "__all__", ["linspace"], raising=False)
+    with pytest.raises(AttributeError, match=r"from octcompat\.core import linspace"):
+        oc.linspace  # noqa: B018
+    with pytest.raises(AttributeError, match=r"nearest name is octcompat\.core\.linspace"):
+        oc.linspce  # noqa: B018
+
+
+def test_advice_names_only_what_exists():
+    assert not set(_advice._BY_NAME) & set(oc.__all__)
+    paths = re.findall(
+        r"\b(?:octcompat|sklearn|scipy|pandas|numpy)\.[\w.]*\w", str(_advice._INSTEAD)
+    )
+    assert len(paths) > 40
+    for path in paths:
+        assert pkgutil.resolve_name(path)
+
+
+def test_unpacking_one_output_is_refused():
+    with pytest.raises(oc.OctaveError, match=r"confusionmat: .* nargout=2"):
+        _C, _order = oc.confusionmat([1, 2], [1, 2])
+    with pytest.raises(oc.OctaveError, match=r"grp2idx: .* nargout=2"):
+        _g, _names = oc.grp2idx(["a", "b"])
+    with pytest.raises(oc.OctaveError, match=r"zscore: .* nargout=3"):
+        _z, _mu, _sigma = oc.zscore([[1, 2], [3, 4], [5, 7]])
+    with pytest.raises(oc.OctaveError, match=r"perfcurve: .* nargout=3"):
+        _x, _y, _t = oc.perfcurve([1, 0], [0.9, 0.1], 1)
+    with pytest.raises(oc.OctaveError, match=r"datasample: .* nargout=2"):
+        _sample, _rows = oc.datasample([1, 2, 3], 2)
+    with pytest.raises(oc.OctaveError, match=r"dividerand: .* nargout=3"):
+        _train, _validation, _test = oc.dividerand(5)
+    first, second = oc.confusionmat([1, 2], [1, 2], nargout=1)
+    assert (first.tolist(), second.tolist()) == ([1, 0], [0, 1])
 
 
 def test_importing_every_name_loads_only_numpy():

@@ -6,6 +6,7 @@ from octcompat.plot._dependence import plotPartialDependence
 from octcompat.plot._history import training_history
 from octcompat.plot._regions import decision_regions
 from octcompat.plot._residuals import residuals
+from octcompat.plot._roc import roc_curve
 from octcompat.plot._scatter import gscatter
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "gscatter",
     "plotPartialDependence",
     "residuals",
+    "roc_curve",
     "sortClasses",
     "training_history",
 ]

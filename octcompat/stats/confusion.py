@@ -1,26 +1,45 @@
 """`confusionmat`."""
 
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, octave_arity, parse_options
+from octcompat._octave.checks import require_same_order
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Integers
 from octcompat.stats.labels import Labels, encode, encode_numbers, is_vector, label_array
 
 
+class ConfusionOptions(TypedDict, total=False):
+    Order: object
+
+
 @overload
 def confusionmat(
-    group: Any, grouphat: Any, *pairs: Any, nargout: Literal[1] = 1, **options: Any
+    group: object,
+    grouphat: object,
+    *pairs: object,
+    nargout: Literal[1] = 1,
+    **options: Unpack[ConfusionOptions],
 ) -> Integers: ...
 @overload
 def confusionmat(
-    group: Any, grouphat: Any, *pairs: Any, nargout: Literal[2], **options: Any
+    group: object,
+    grouphat: object,
+    *pairs: object,
+    nargout: Literal[2],
+    **options: Unpack[ConfusionOptions],
 ) -> tuple[Integers, Any]: ...
 @octave_arity("confusionmat", prints_usage=True, several_outputs=True)
-def confusionmat(group: Any, grouphat: Any, *pairs: Any, nargout: int = 1, **options: Any) -> Any:
+def confusionmat(
+    group: object,
+    grouphat: object,
+    *pairs: object,
+    nargout: int = 1,
+    **options: Unpack[ConfusionOptions],
+) -> Any:
     """Count how often each true class was predicted as each class.
 
     Observations with a missing label on either side are left out.
@@ -31,7 +50,8 @@ def confusionmat(group: Any, grouphat: Any, *pairs: Any, nargout: int = 1, **opt
         The true and the predicted labels: both numbers, booleans, text or categorical.
     Order : array_like, optional
         The classes to count, in order. By default numbers and booleans ascend, text is in order
-        of first appearance, and categoricals follow their categories.
+        of first appearance, and categoricals follow their categories. For booleans it must have
+        both values, which may be given as 0 and 1.
     nargout : {1, 2}, default 1
         How many of the outputs to return.
 
@@ -49,9 +69,9 @@ def confusionmat(group: Any, grouphat: Any, *pairs: Any, nargout: int = 1, **opt
            [1, 0]])
     """
     check_nargout("confusionmat", nargout, 2, TOO_MANY_OUTPUTS)
-    if pairs or options:
-        options = parse_options("confusionmat", pairs, options, ["Order"])
-    actual, predicted, order = _read_labels(group, grouphat, options)
+    given = parse_options("confusionmat", pairs, options, ["Order"]) if pairs or options else {}
+    actual, predicted, order = _read_labels(group, grouphat, given)
+    require_same_order("confusionmat", group=group, grouphat=grouphat)
     if actual.codes.min(initial=0) < 0 or predicted.codes.min(initial=0) < 0:
         complete = ~(actual.missing | predicted.missing)
         actual, predicted = actual.take(complete), predicted.take(complete)
@@ -61,10 +81,10 @@ def confusionmat(group: Any, grouphat: Any, *pairs: Any, nargout: int = 1, **opt
     require_memory("confusionmat", f"a matrix for {size} classes", 8 * size * size)
     rows, columns = actual.codes_in(order.levels), predicted.codes_in(order.levels)
     cells = rows * size + columns
-    if "Order" in options:
+    if given:
         cells = cells[(rows >= 0) & (columns >= 0)]
     counts = np.bincount(cells, minlength=size * size).reshape(size, size)
-    if "Order" in options:  # a missing entry of Order gets the added zeros
+    if given:  # a missing entry of Order gets the added zeros
         counts = np.pad(counts, (0, 1))[order.codes[:, np.newaxis], order.codes]
     return counts if nargout == 1 else (counts, order.rebuild(order.codes))
 
@@ -76,6 +96,8 @@ def _read_labels(
     if "Order" in options:
         arrays["grouporder"] = label_array(options["Order"])
     actual, predicted, *order = map(encode, arrays.values())
+    if actual is not None and actual.kind == "logical" and order:
+        order = [_as_logical(order[0])]
     kinds = [_data_type(labels) for labels in (actual, predicted, *order)]
     if kinds[0] != kinds[1]:
         raise OctaveError(
@@ -95,9 +117,20 @@ def _read_labels(
     if given is not None and (repeated := given.counts() > 1).any():
         name = given.names()[repeated.argmax()]
         raise OctaveError(
-            f"confusionmat: grouporder must not repeat a class, but repeats '{name}'."
+            f"confusionmat: ORDER can't contain duplicated values. It repeats '{name}'."
+        )
+    if given is not None and given.kind == "logical" and len(given.levels) < 2:
+        raise OctaveError(
+            "confusionmat: ORDER should contain all the labels appearing in G or GHAT. "
+            "For booleans, give both True and False."
         )
     return actual, predicted, given
+
+
+def _as_logical(order: Labels | None) -> Labels | None:
+    if order is None or order.kind != "numeric" or order.missing.any():
+        return order
+    return encode(order.levels[order.codes] != 0)
 
 
 def _data_type(labels: Labels | None) -> str:

@@ -1,34 +1,38 @@
 """`grp2idx`."""
 
 import datetime
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
-from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, octave_arity
+from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout, first_outputs, octave_arity
 from octcompat._octave.errors import OctaveError
-from octcompat._octave.values import Floats
-from octcompat.stats.labels import encode, is_vector, label_array
+from octcompat._octave.values import Floats, Integers, Texts
+from octcompat.stats.labels import encode, is_missing, is_vector, label_array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # whatever the locale
 
 
 @overload
-def grp2idx(s: Any, *, nargout: Literal[1] = 1) -> Floats: ...
+def grp2idx(s: object, *, nargout: Literal[1] = 1) -> Floats: ...
 @overload
-def grp2idx(s: Any, *, nargout: Literal[2]) -> tuple[Floats, NDArray[np.str_]]: ...
+def grp2idx(s: object, *, nargout: Literal[2]) -> tuple[Floats, Texts]: ...
 @overload
-def grp2idx(s: Any, *, nargout: Literal[3]) -> tuple[Floats, NDArray[np.str_], Any]: ...
+def grp2idx(s: object, *, nargout: Literal[3]) -> tuple[Floats, Texts, Any]: ...
 @octave_arity("grp2idx", prints_usage=True, several_outputs=True)
-def grp2idx(s: Any, *, nargout: int = 1) -> Any:
+def grp2idx(s: object, *, nargout: int = 1) -> Any:
     """Number the groups of a grouping variable from 1.
 
-    Numbers, booleans and durations are numbered in ascending order, text in order of first
+    Numbers, booleans, durations and dates are numbered in ascending order, text in order of first
     appearance, and a categorical in the order of its categories, used or not.
 
     Parameters
     ----------
     s : array_like
-        A vector of numbers, booleans, text or timedeltas, a Series or a Categorical.
+        A vector of numbers, booleans, text, timedeltas or datetimes, a Series or a Categorical.
         NaN, None, NaT, NA and empty text are missing.
     nargout : {1, 2, 3}, default 1
         How many of the outputs to return.
@@ -53,20 +57,56 @@ def grp2idx(s: Any, *, nargout: int = 1) -> Any:
         raise OctaveError("grp2idx: S must be either a vector or a matrix.")
     labels = encode(array)
     if labels is None:
-        if array.dtype.kind == "M" or any(isinstance(x, datetime.date) for x in np.ravel(array)):
-            raise OctaveError("grp2idx: 'datetime' grouping variable is not supported yet.")
+        if (dates := _as_dates(array)) is not None:
+            distinct = dates.dropna().unique().sort_values()
+            codes = distinct.get_indexer(dates)
+            values: Any = distinct.to_numpy() if distinct.tz is None else distinct.array
+            if isinstance(array, np.ndarray) and array.dtype.kind == "M":
+                values = values.astype(array.dtype)
+            return first_outputs(
+                nargout, _numbered(codes, len(values)), _date_names(distinct), values
+            )
         raise OctaveError(
-            "grp2idx: unsupported type for input S. "
-            "Give real numbers, booleans, text or timedeltas, all of one kind, or a Categorical."
+            "grp2idx: unsupported type for input S. Give real numbers, booleans, text, "
+            "timedeltas or datetimes, all of one kind, or a Categorical."
         )
     if not is_vector(array):
         kind = "cell array" if labels.kind == "text" else labels.kind
         raise OctaveError(f"grp2idx: '{kind}' grouping variable must be a vector.")
-    if labels.kind == "text":
-        labels = labels.by_first_appearance()
-    numbers = np.arange(1.0, len(labels.levels) + 2)
-    numbers[-1] = np.nan
-    g = numbers[labels.codes]
+    labels = labels.in_group_order()
+    g = _numbered(labels.codes, len(labels.levels))
     if nargout == 1:
         return g
     return (g, labels.names()) if nargout == 2 else (g, labels.names(), labels.rebuild())
+
+
+def _numbered(codes: Integers, groups: int) -> Floats:
+    numbers = np.arange(1.0, groups + 2)
+    numbers[-1] = np.nan
+    return numbers[codes]
+
+
+def _as_dates(array: Any) -> "pd.DatetimeIndex | None":
+    """A `label_array` of dates, which `grp2idx` alone takes as labels."""
+    items = array.ravel() if isinstance(array, np.ndarray) else array
+    if array.dtype.kind != "M":
+        items = [None if is_missing(item) else item for item in items]
+        if not all(isinstance(item, datetime.date | np.datetime64 | None) for item in items):
+            return None
+    if not is_vector(array):
+        raise OctaveError("grp2idx: 'datetime' grouping variable must be a vector.")
+    import pandas as pd
+
+    try:
+        return pd.DatetimeIndex(items)
+    except (TypeError, ValueError) as error:
+        raise OctaveError(f"grp2idx: the dates must share one time zone. {error}") from None
+
+
+def _date_names(dates: "pd.DatetimeIndex") -> Texts:
+    """Octave's default format, which leaves the time out if every one is midnight."""
+    clock = dates.tz_localize(None)
+    names = [f"{d.day:02d}-{_MONTHS[3 * d.month - 3 : 3 * d.month]}-{d.year:04d}" for d in clock]
+    if not clock.is_normalized:
+        names = [f"{name} {d.time():%H:%M:%S}" for name, d in zip(names, clock, strict=True)]
+    return np.array(names, np.str_)

@@ -77,6 +77,10 @@ class Labels:
         order = np.argsort(first_rows[:-1])
         return self.with_levels(order[first_rows[order] < len(self)])
 
+    def in_group_order(self) -> "Labels":
+        """Levels as `grp2idx` numbers them: text by first appearance, and the rest as they are."""
+        return self.by_first_appearance() if self.kind == "text" else self
+
     def codes_in(self, levels: NDArray[Any]) -> Integers:
         """Each label's place among other levels: `MISSING`, or `UNSEEN` if it is none of them."""
         own = self.levels
@@ -149,6 +153,25 @@ def observation_array(value: object) -> Any:
     return label_array(list(value) if isinstance(value, str) else value)
 
 
+def take_rows(data: Any, rows: Integers) -> Any:
+    """A copy of some rows, by position, in the container that `data` is. Lists become arrays."""
+    if is_pandas(data, "DataFrame", "Series", "Index"):
+        return data.take(rows)
+    if hasattr(data, "tocsr"):  # not every sparse format can be indexed
+        return data.tocsr()[rows]
+    if not getattr(data, "shape", ()):
+        data = np.atleast_1d(plain_text(observation_array(data)))
+    return data[rows]
+
+
+def plain_text(array: Any) -> Any:
+    """An array of objects that are all text as an array of str. Any other stays as it is."""
+    has_objects = isinstance(array, np.ndarray) and array.dtype == object and array.size
+    if has_objects and set(map(type, array.flat)) <= {str, np.str_}:
+        return array.astype(np.str_)
+    return array
+
+
 def encode(array: Any) -> Labels | None:
     """The elements of a `label_array`, or None if they are not labels of one supported type."""
     if not isinstance(array, np.ndarray):
@@ -184,7 +207,7 @@ def _encode_objects(items: list[Any]) -> Labels | None:
         distinct = dict.fromkeys(items, MISSING)
     except TypeError:  # not hashable, so not a label
         return None
-    present = [item for item in distinct if not _is_missing(item)]
+    present = [item for item in distinct if not is_missing(item)]
     if all(isinstance(item, str) for item in present):
         present.sort()
         labels = Labels("text", np.arange(len(present)), np.array(present, np.str_))
@@ -203,7 +226,7 @@ def _encode_objects(items: list[Any]) -> Labels | None:
     return Labels(labels.kind, codes, labels.levels)
 
 
-def _is_missing(item: object) -> bool:
+def is_missing(item: object) -> bool:
     if isinstance(item, str):
         return not item
     if isinstance(item, float | np.floating | np.timedelta64):

@@ -1,9 +1,10 @@
 """`cvpartition`, and its methods as functions."""
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.limits import require_memory
@@ -19,6 +20,21 @@ if TYPE_CHECKING:
 
 _LEFT_OUT = -1  # in no training set and no test set
 _TITLES = {"kfold": "K-fold", "holdout": "hold-out", "leaveout": "leave-one-out"}
+
+SetIndex: TypeAlias = ArrayLike | Literal["all"] | None
+
+
+class PartitionOptions(TypedDict, total=False):
+    X: object
+    KFold: int
+    Holdout: float
+    HoldOut: float
+    Leaveout: bool
+    LeaveOut: bool
+    Resubstitution: bool
+    Stratify: bool
+    GroupingVariables: object
+    CustomPartition: ArrayLike
 
 
 class cvpartition:
@@ -47,7 +63,8 @@ class cvpartition:
         In place of `X`: each observation's test set, counted from 1; a mask of one test set; or a
         matrix with one such mask per column.
     rng : float or Stream, optional
-        A seed or a stream to use instead of the global stream.
+        A seed or a stream to use instead of the global stream. One in MATLAB's dialect gives
+        MATLAB's partition.
 
     Examples
     --------
@@ -56,9 +73,11 @@ class cvpartition:
     array([ True,  True, False, False, False, False])
     """
 
-    def __init__(self, *args: Any, rng: RngArgument = None, **options: Any) -> None:
+    def __init__(
+        self, *args: object, rng: RngArgument = None, **options: Unpack[PartitionOptions]
+    ) -> None:
         stream = resolve_stream("cvpartition", rng)
-        request = read_request(args, options)
+        request = read_request(args, options, stream)
         self._type = request.type
         self._is_custom = request.custom is not None
         self._classes = request.classes if request.stratified else None
@@ -179,13 +198,13 @@ class cvpartition:
         """Whether the sets keep the class proportions."""
         return self._classes is not None
 
-    def test(self, i: Any = None, *extra: object) -> Mask:
+    def test(self, i: SetIndex = None, *extra: object) -> Mask:
         """Mark the observations of a test set. See `octcompat.test`."""
         folds, sets = self._select("test", i, extra)
         mask: Mask = folds == sets
         return mask.T
 
-    def training(self, i: Any = None, *extra: object) -> Mask:
+    def training(self, i: SetIndex = None, *extra: object) -> Mask:
         """Mark the observations of a training set. See `octcompat.training`."""
         folds, sets = self._select("training", i, extra)
         mask: Mask = folds != (0 if self._type == "resubstitution" else sets)
@@ -193,7 +212,7 @@ class cvpartition:
             mask &= folds != _LEFT_OUT
         return mask.T
 
-    def _select(self, method: str, i: Any, extra: tuple[object, ...]) -> tuple[Integers, Any]:
+    def _select(self, method: str, i: SetIndex, extra: tuple[object, ...]) -> tuple[Integers, Any]:
         """The fold numbers and the wanted ones, shaped to compare to one row per set."""
         caller = f"cvpartition.{method}"
         if extra:
@@ -212,7 +231,9 @@ class cvpartition:
         narrow = np.min_scalar_type(-self._set_count - 1)
         return self._folds.astype(narrow), sets.astype(narrow)[:, np.newaxis]
 
-    def repartition(self, sval: Any = None, *, rng: RngArgument = None) -> "cvpartition":
+    def repartition(
+        self, sval: ArrayLike | None = None, *, rng: RngArgument = None
+    ) -> "cvpartition":
         """Draw another partition of the same kind. See `octcompat.repartition`."""
         caller = "cvpartition.repartition"
         if self._is_custom:
@@ -303,7 +324,7 @@ def _abridged(sizes: Any) -> str:
     return f"[{shown} ... ]" if np.size(sizes) > 10 else f"[{shown}]"
 
 
-def _stream_for_repartition(caller: str, sval: Any, rng: RngArgument) -> Stream:
+def _stream_for_repartition(caller: str, sval: object, rng: RngArgument) -> Stream:
     if sval is None or ((array := as_real_array(sval)) is not None and not array.size):
         return resolve_stream(caller, rng)
     seed = as_vector(sval)
@@ -322,7 +343,7 @@ def _require_partition(caller: str, value: object) -> cvpartition:
     return value
 
 
-def test(C: cvpartition, i: Any = None, *extra: object) -> Mask:  # noqa: PT028
+def test(C: cvpartition, i: SetIndex = None, *extra: object) -> Mask:  # noqa: PT028
     """Mark the observations of a test set.
 
     Parameters
@@ -343,7 +364,7 @@ def test(C: cvpartition, i: Any = None, *extra: object) -> Mask:  # noqa: PT028
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it after `import *`
 
 
-def training(C: cvpartition, i: Any = None, *extra: object) -> Mask:
+def training(C: cvpartition, i: SetIndex = None, *extra: object) -> Mask:
     """Mark the observations of a training set.
 
     Parameters
@@ -361,7 +382,9 @@ def training(C: cvpartition, i: Any = None, *extra: object) -> Mask:
     return _require_partition("training", C).training(i, *extra)
 
 
-def repartition(C: cvpartition, sval: Any = None, *, rng: RngArgument = None) -> cvpartition:
+def repartition(
+    C: cvpartition, sval: ArrayLike | None = None, *, rng: RngArgument = None
+) -> cvpartition:
     """Draw another partition of the same kind, leaving `C` as it is.
 
     As in Octave, a grouped k-fold partition keeps its folds and only renumbers them.

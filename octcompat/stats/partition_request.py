@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from octcompat._octave.calls import parse_options
+from octcompat._octave.checks import require_same_order
 from octcompat._octave.errors import OctaveError, unknown_name_hint, warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import (
     Integers,
     as_boolean,
     as_choice,
+    as_count,
     as_real_scalar,
-    as_whole_number,
     is_table,
 )
+from octcompat._random import Stream
 from octcompat.stats.labels import (
     MISSING,
     Labels,
@@ -25,7 +27,7 @@ from octcompat.stats.labels import (
     label_array,
     observation_array,
 )
-from octcompat.stats.splitting import round_half_up
+from octcompat.stats.splitting import holdout_size
 
 _TYPES = ("KFold", "Holdout", "Leaveout", "Resubstitution")
 _OPTIONS = ("X", *_TYPES, "Stratify", "GroupingVariables", "CustomPartition")
@@ -50,7 +52,7 @@ def _refuse(text: str) -> OctaveError:
     return OctaveError(f"cvpartition: {text}")
 
 
-def read_request(args: tuple[Any, ...], keywords: Mapping[str, Any]) -> Request:
+def read_request(args: tuple[Any, ...], keywords: Mapping[str, Any], stream: Stream) -> Request:
     options = parse_options("cvpartition", (), keywords, _OPTIONS)
     if "X" in options:
         args = (options.pop("X"), *args)
@@ -73,11 +75,13 @@ def read_request(args: tuple[Any, ...], keywords: Mapping[str, Any]) -> Request:
         return _read_custom(args[1])
     first = observation_array(args[0])
     if first.size == 1:
-        return _read_counted(args[0], args[1], list(args[2:]), options)
+        return _read_counted(args[0], args[1], list(args[2:]), options, stream)
     classes = as_labels(first)
     if classes is None or not len(classes):
         raise _refuse("invalid first input argument. Give a count or a vector of labels.")
-    return _read_labelled(classes, args[1], list(args[2:]), options)
+    groups = options.get("GroupingVariables", args[-1])
+    require_same_order("cvpartition", X=args[0], GroupingVariables=groups)
+    return _read_labelled(classes, args[1], list(args[2:]), options, stream)
 
 
 def _take_pair(rest: list[Any], name: str, purpose: str, options: dict[str, Any]) -> None:
@@ -102,16 +106,18 @@ def _read_type(name: object, valid: tuple[str, ...]) -> str:
     raise _refuse(f"invalid optional paired argument. {hint}")
 
 
-def _read_counted(count: object, name: object, rest: list[Any], options: dict[str, Any]) -> Request:
-    observations = as_whole_number(count)
-    if observations is None or observations < 1:
+def _read_counted(
+    count: object, name: object, rest: list[Any], options: dict[str, Any], stream: Stream
+) -> Request:
+    observations = as_count(count)
+    if observations is None:
         raise _refuse("X must be a scalar positive integer value.")
     require_memory("cvpartition", "the partition", 32 * observations)
     request = Request(_read_type(name, _TYPES), observations)
     takes_value = request.type in ("kfold", "holdout")
     value = rest.pop(0) if rest and (takes_value or not isinstance(rest[0], str)) else _DEFAULT
     if request.type == "holdout":
-        _read_holdout_size(request, value, observations, "")
+        _read_holdout_size(request, value, observations, "", stream)
     k = _read_scalar(value, "K", "kfold") if request.type == "kfold" else None
     _take_pair(rest, "GroupingVariables", "'GroupingVariables'", options)
     if rest or as_boolean(options.get("Stratify", False)) is not False:
@@ -132,7 +138,7 @@ def _read_counted(count: object, name: object, rest: list[Any], options: dict[st
 
 
 def _read_labelled(
-    classes: Labels, name: object, rest: list[Any], options: dict[str, Any]
+    classes: Labels, name: object, rest: list[Any], options: dict[str, Any], stream: Stream
 ) -> Request:
     value = rest.pop(0) if rest else _DEFAULT
     _take_pair(rest, "stratify", "stratification", options)
@@ -154,7 +160,7 @@ def _read_labelled(
         raise _refuse("every label in X is missing, so there is nothing to partition.")
     where = ", where N is the number of nonmissing observations in X"
     if request.type == "holdout":
-        _read_holdout_size(request, value, usable, where)
+        _read_holdout_size(request, value, usable, where, stream)
     else:
         _read_fold_count(request, _read_scalar(value, "K", "kfold"), usable, where)
     return request
@@ -173,7 +179,9 @@ def _read_scalar(value: object, symbol: str, partition_type: str) -> float | Non
     return number
 
 
-def _read_holdout_size(request: Request, value: object, usable: int, where: str) -> None:
+def _read_holdout_size(
+    request: Request, value: object, usable: int, where: str, stream: Stream
+) -> None:
     p = _read_scalar(value, "P", "holdout")
     p = 0.1 if p is None else p
     if not (0 < p < 1 or (p.is_integer() and 0 < p < usable)):
@@ -182,7 +190,7 @@ def _read_holdout_size(request: Request, value: object, usable: int, where: str)
             f"the range [1, N){where}."
         )
     request.fraction = p if p < 1 else p / usable
-    request.size = int(round_half_up(p * usable) if p < 1 else p)
+    request.size = holdout_size(p, usable, stream) if p < 1 else int(p)
     if request.size in (0, usable):
         raise _refuse(
             f"holding out {p:g} of {usable} observations leaves the "

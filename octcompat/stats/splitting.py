@@ -1,6 +1,7 @@
-"""Assigning observations to test sets, with Octave's draws in Octave's order.
+"""Assigning observations to test sets, with the draws of the stream's dialect in their order.
 
-Each function returns one number per observation: its 1-based test set, or 0 for none.
+Each function returns one number per observation: its 1-based test set, or 0 for none. MATLAB's
+rules for groups are not known, so those follow Octave on either stream.
 """
 
 import itertools
@@ -13,6 +14,7 @@ from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Integers
 from octcompat._random import Stream
+from octcompat._random.permutations import ascending_order
 from octcompat.stats.balancing import balance_classes, balance_sizes
 from octcompat.stats.labels import Labels
 
@@ -23,12 +25,19 @@ def round_half_up(x: Any) -> Any:
     return (whole + (x - whole >= 0.5)).astype(np.int64)
 
 
+def holdout_size(fraction: float, n: int, stream: Stream) -> int:
+    """Octave rounds to nearest and MATLAB down."""
+    return int(fraction * n if stream.dialect == "matlab" else round_half_up(fraction * n))
+
+
 def consecutive_folds(n: int, k: int) -> Integers:
     """Runs of about n / k. The rounding of k / n decides their lengths, as in Octave."""
     return (np.arange(n) * (k / n)).astype(np.int64) + 1
 
 
 def shuffled_folds(n: int, k: int, stream: Stream) -> Integers:
+    if stream.dialect == "matlab":
+        return stream.permutation(n) % k + 1
     return consecutive_folds(n, k)[stream.permutation(n) - 1]
 
 
@@ -44,6 +53,10 @@ def stratified_folds(classes: Labels, k: int, stream: Stream) -> Integers:
             "present in one or more folds."
         )
     folds = np.zeros(len(classes), np.int64)
+    if stream.dialect == "matlab":  # shuffle within classes, then deal the rows out
+        keys = classes.in_group_order().codes + 1 + stream.uniform(len(classes))
+        folds[ascending_order(keys, len(classes.levels) + 1)] = np.arange(1, len(folds) + 1) % k + 1
+        return folds
     divides_evenly = len(classes) % k == 0
     compensate = False  # for an earlier class that left its surplus in the low folds
     for rows in _rows_by_class(classes, np.flatnonzero(~is_small)):
@@ -103,6 +116,8 @@ def stratified_group_folds(classes: Labels, groups: Labels, k: int) -> Integers:
 
 
 def holdout(n: int, size: int, stream: Stream) -> Integers:
+    if stream.dialect == "matlab":
+        return (stream.permutation(n) > n - size).astype(np.int64)
     held = np.zeros(n, np.int64)
     held[stream.permutation(n, size) - 1] = 1
     return held
@@ -110,6 +125,14 @@ def holdout(n: int, size: int, stream: Stream) -> Integers:
 
 def stratified_holdout(classes: Labels, size: int, fraction: float, stream: Stream) -> Integers:
     held = np.zeros(len(classes), np.int64)
+    if stream.dialect == "matlab":
+        classes = classes.in_group_order()
+        shares = classes.counts() * size // len(classes)
+        if spare := size - int(shares.sum()):
+            shares += stream.permutation(len(shares)) <= spare
+        for code, rows in enumerate(_rows_by_class(classes, np.arange(len(shares)))):
+            held[rows] = holdout(len(rows), shares[code], stream)
+        return held
     shares = round_half_up(fraction * classes.counts())
     wanted = np.flatnonzero(shares)
     for rows, share in zip(_rows_by_class(classes, wanted), shares[wanted].tolist(), strict=True):

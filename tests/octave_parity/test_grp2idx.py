@@ -61,12 +61,6 @@ CASES = [
     call("one string", "grp2idx", "abc", nargout=2),
     call("empty string", "grp2idx", "", nargout=2),
     call("no argument", "grp2idx"),
-    Case(
-        "datetime",
-        "grp2idx (datetime (2020, 1, 1));",
-        lambda: oc.grp2idx(np.datetime64("2020")),
-        ignore={"printed": "datetime may report on the time zone"},
-    ),
     *(
         Case(
             code,

@@ -29,10 +29,19 @@ def test_logicals_always_give_two_classes():
 
 
 def test_series_pair_by_position_and_categories_keep_their_type():
-    actual = pd.Series(["a", "b"], index=[1, 0])
+    actual = pd.Series(["a", "b"], index=[7, 5])
     assert_array_equal(oc.confusionmat(actual, pd.Series(["a", "b"])), np.eye(2))
     _, order = oc.confusionmat(pd.Categorical([1]), pd.Categorical(["1"]), nargout=2)
     assert order.tolist() == [1, "1"]
+
+
+def test_series_whose_index_is_in_another_order_are_refused():
+    actual = pd.Series(["a", "b", "b"])
+    predicted = actual.iloc[::-1]
+    with pytest.raises(oc.OctaveError, match=r"grouphat\.loc\[group\.index\]"):
+        oc.confusionmat(actual, predicted)
+    assert oc.confusionmat(actual, predicted.loc[actual.index]).tolist() == [[1, 0], [0, 2]]
+    assert oc.confusionmat(actual, predicted.to_numpy()).tolist() == [[0, 1], [1, 1]]
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,17 @@ def test_plain_input_loads_neither_pandas_nor_numba():
 import sys, numpy as np, octcompat as oc
 y = np.array(["a", "b"] * 1000)
 oc.grp2idx(y, nargout=3), oc.grp2idx([1, None], nargout=3), oc.confusionmat(y, list(y), nargout=2)
-oc.cvpartition(y, KFold=5).test(), oc.zscore(oc.rand(300)), oc.randsample(y, 5)
+oc.cvpartition(y, KFold=5).test(), oc.zscore(oc.rand(30)), oc.randsample(y, 5)
 assert not {"pandas", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_dates_keep_their_type():
+    days = np.array(["2026-10-13", "2025-03-01"], "M8[D]")
+    assert oc.grp2idx(days, nargout=3)[2].dtype == days.dtype
+    zoned = pd.Series(pd.DatetimeIndex(days, tz="Asia/Tokyo"))
+    assert oc.grp2idx(zoned, nargout=3)[2].dtype == zoned.dtype
+    assert_array_equal(oc.grp2idx([zoned[0], None, zoned[1]]), [2, NAN, 1])
+    with pytest.raises(oc.OctaveError, match="one time zone"):
+        oc.grp2idx([zoned[0], datetime.datetime(2020, 1, 1)])

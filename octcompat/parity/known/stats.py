@@ -1,4 +1,4 @@
-"""Known differences in labels, partitions, samples and `zscore`."""
+"""Known differences in labels, partitions, samples, curves and `zscore`."""
 
 from typing import Any
 
@@ -98,7 +98,52 @@ def _summary_incomplete(e: Evidence) -> bool:
 
 
 def _weights_overflow(e: Evidence) -> bool:
-    return bool(np.isinf(numbers(e.arg(4)).sum())) and e.differs_only_in("ans")
+    weights = numbers(e.arg(4) if e.name == "randsample" else e.option("Weights"))
+    return bool(np.isinf(weights[np.isfinite(weights)].sum())) and e.differs_only_in("ans|out")
+
+
+def _logical_order(e: Evidence) -> bool:
+    order = e.option("Order")
+    if e.arg(1).kind != "logical" or not order.size:
+        return False
+    return e.refused("ORDER should contain") or e.only_octave_failed("same data type")
+
+
+def _dim_beyond_the_data(e: Evidence) -> bool:
+    if e.arg(3).kind not in NUMBER_TYPES or e.arg(3).size != 1:
+        return False
+    shape, dim = e.arg(1).shape, numbers(e.arg(3))[0]
+    return bool(dim > len(shape) or (dim >= 1 and shape[int(dim) - 1] == 1))
+
+
+def _narrow_weights(e: Evidence) -> bool:
+    weights = e.option("Weights")
+    return (integer_typed(weights) or weights.kind == "single") and e.attempt.error is None
+
+
+def _bad_area(e: Evidence) -> bool:
+    areas = [numbers(output)[:1] for output in e.attempt.call.outputs[3:4]]
+    return any(not area >= 0 for area in areas) and e.differs_only_in("out4")
+
+
+def _infinite_ties(e: Evidence) -> bool:
+    scores = numbers(e.arg(2))
+    has_ties = max((scores == np.inf).sum(), (scores == -np.inf).sum()) > 1
+    return bool(has_ties or (numbers(e.option("TVals")) == -np.inf).any()) and _gave_result(e)
+
+
+def _odd_costs(e: Evidence) -> bool:
+    weights = numbers(e.option("Weights"))
+    is_odd = numbers(e.option("Cost"))[::3].any() or (len(weights) and weights.sum() < 1e-6)
+    return bool(is_odd) and e.differs_only_in("out5")
+
+
+def _gave_result(e: Evidence) -> bool:
+    return e.attempt.error is None
+
+
+def _octave_gave_result(e: Evidence) -> bool:
+    return e.attempt.call.error is None
 
 
 def _only_where_constant(e: Evidence) -> bool:
@@ -123,7 +168,7 @@ def _extreme_values(e: Evidence) -> bool:
 
 KNOWN = (
     Known(
-        "grp2idx confusionmat fitcnet",
+        "grp2idx confusionmat perfcurve fitcnet",
         "Labels in a cell of numbers, such as `{1; 2}`",
         "an error",
         "a list or object array of numbers is a numeric vector",
@@ -137,6 +182,17 @@ KNOWN = (
         "an error",
         refusal("unsupported type", lambda e: "complex" in e.arg(1).kind),
         ("grp2idx ([1i; 2i]);",),
+    ),
+    Known(
+        "grp2idx",
+        "Datetimes",
+        "an error in statistics 2.0; 2.1 names them in the array's display format",
+        "grouped as in 2.1, and named in its default format",
+        lambda e: (
+            e.arg(1).kind == "datetime"
+            and (e.octave_failed("not supported") or e.differs_only_in(r"out2\{"))
+        ),
+        ("grp2idx (datetime (2020, 1, [2; 1]));",),
     ),
     Known(
         "grp2idx",
@@ -181,7 +237,7 @@ KNOWN = (
         "An `Order` that repeats a class",
         "statistics 2.0 counts it twice; 2.1 gives an error",
         "an error",
-        refusal("repeat a class", lambda e: _repeats(e.option("Order"))),
+        refusal("duplicated values", lambda e: _repeats(e.option("Order"))),
         ("confusionmat (Y, Y, 'Order', [1, 2, 3, 1]);",),
     ),
     Known(
@@ -191,6 +247,17 @@ KNOWN = (
         "2 x 2, as in 2.1",
         _one_logical_class,
         ("confusionmat ([true, true], [true, true]);",),
+    ),
+    Known(
+        "confusionmat",
+        "Logicals with an `Order` of numbers, or one that lacks a value",
+        "statistics 2.0 refuses the first and accepts the second",
+        "the reverse, as in 2.1",
+        _logical_order,
+        (
+            "confusionmat (Y > 1, Y > 2, 'Order', [1, 0]);",
+            "confusionmat (Y > 1, Y > 2, 'Order', true);",
+        ),
     ),
     Known(
         "confusionmat",
@@ -338,12 +405,146 @@ KNOWN = (
         ("randsample (0, 2, true);", "randsample (2, 1, true, [1, Inf]);"),
     ),
     Known(
-        "randsample",
+        "randsample datasample",
         "Weights whose sum overflows",
-        "returns n + 1",
+        "returns n + 1, or always the last element",
         "samples as for the same weights scaled down",
         _weights_overflow,
         ("randsample (2, 3, true, [1e308, 1e308]);",),
+    ),
+    Known(
+        "datasample",
+        "Text in a cell; a table",
+        "an error; a table of one row or column is misread",
+        "samples its elements or rows, as MATLAB does",
+        lambda e: e.arg(1).kind in ("cellstr", "cell", "table") and _gave_result(e),
+    ),
+    Known(
+        "datasample",
+        "A `dim` along which the data has one element, as in `datasample(row, k, 1)`",
+        "samples along another",
+        "samples along `dim`, as MATLAB does",
+        lambda e: _dim_beyond_the_data(e) and _octave_gave_result(e),
+    ),
+    Known(
+        "datasample",
+        "An option with no value",
+        "ignored",
+        "an error",
+        refusal("in pairs", _octave_gave_result),
+    ),
+    Known(
+        "datasample perfcurve",
+        "Weights of an integer class, or single",
+        "their shares are rounded to that class",
+        "as for doubles",
+        _narrow_weights,
+    ),
+    Known(
+        "normrnd unifrnd",
+        "Parameters of an integer class",
+        "rounded results",
+        "as for doubles",
+        lambda e: integer_typed(e.arg(1), e.arg(2)) and _gave_result(e),
+    ),
+    Known(
+        "unifrnd",
+        "A range wider than the largest number",
+        "Inf",
+        "values in the range",
+        lambda e: nonfinite(*e.attempt.call.outputs) and _gave_result(e) and not nonfinite(*e.args),
+    ),
+    Known(
+        "perfcurve",
+        "The area of precision against recall; an X that falls, such as `'spec'`",
+        "NaN; negative",
+        "the area, without the points that are NaN, as in MATLAB",
+        _bad_area,
+    ),
+    Known(
+        "perfcurve",
+        "`'ProcessNaN', 'addtofalse'`",
+        "a NaN score ranks lowest, which favours the negative class",
+        "it is wrong at every threshold, as in MATLAB",
+        lambda e: e.has_text("addtofalse") and has_missing(e.arg(2)) and _gave_result(e),
+    ),
+    Known(
+        "perfcurve",
+        "Missing labels",
+        "counted as negative",
+        "left out",
+        lambda e: has_missing(e.arg(1)) and _octave_gave_result(e),
+    ),
+    Known(
+        "perfcurve",
+        "Categorical or string labels",
+        "an error",
+        "accepted, as in MATLAB",
+        lambda e: e.arg(1).kind in ("categorical", "string") and e.only_octave_failed("LABELS"),
+    ),
+    Known(
+        "perfcurve",
+        "Several infinite scores of one sign; -Inf among `TVals`",
+        "ranked in row order; rejects every row",
+        "tied; accepts every row",
+        _infinite_ties,
+    ),
+    Known(
+        "perfcurve",
+        "Scores of an integer class",
+        "unsigned ones all tie, and `T` has their class",
+        "as for doubles",
+        lambda e: integer_typed(e.arg(2)) and _gave_result(e),
+    ),
+    Known(
+        "perfcurve",
+        "`OPTROCPT` with a `Cost` for right answers, or with tiny weights",
+        "that cost is ignored; every point ties",
+        "the cheapest point",
+        _odd_costs,
+    ),
+    Known(
+        "perfcurve",
+        "`SUBY` for several negative classes; `SUBYNAMES` for logical labels",
+        "a copy of Y; a logical",
+        "a column for each class, as in MATLAB; text",
+        lambda e: (
+            e.differs_only_in("out[67]")
+            and (e.arg(1).kind == "logical" or e.attempt.results[5].shape[1] > 1)
+        ),
+    ),
+    Known(
+        "perfcurve",
+        "A `NegClass` that includes the positive class; a class with no weight; infinite weights "
+        "or costs; an unknown value of `UseNearest`, or of an unused `ProcessNaN` or `BootType`",
+        "accepted",
+        "an error",
+        refusal(
+            "must not include|zero for the whole|is inf|be finite|'UseNearest'|unrecognised '[PB]",
+            _octave_gave_result,
+        ),
+    ),
+    Known("perfcurve", "No output", "draws the curve", "returns X; `plot.roc_curve` draws"),
+    Known(
+        "crossval(f)",
+        "The loss `'mcr'`",
+        "an error that asks for `'mse'` or `'mcr'`",
+        "the misclassification rate, as in MATLAB",
+        lambda e: text(e.arg(1)) == "mcr" and e.octave_failed("criterion must be"),
+    ),
+    Known(
+        "crossval(f)",
+        "`'Leaveout', false` or `'off'`",
+        "leaves one out",
+        "does not",
+        lambda e: text(off := e.option("Leaveout")) == "off" or numbers(off).tolist() == [0],
+    ),
+    Known(
+        "crossval(f)",
+        "Data, `Stratify` or a `Partition` with different numbers of rows",
+        "rows may be left out in silence",
+        "an error",
+        refusal("same number of rows|of the data's", lambda e: len(e.args) > 2),
     ),
     Known(
         "zscore",

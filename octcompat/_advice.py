@@ -1,0 +1,86 @@
+"""What to say when `octcompat` is asked for a name that it lacks."""
+
+import difflib
+import importlib
+import importlib.util
+from collections.abc import Collection
+
+_BRING_A_NETWORK = "octcompat.load opens one that MATLAB trained"
+_INSTEAD = {
+    "fitcsvm fitcecoc fitckernel": "sklearn.svm.SVC",
+    "fitrsvm fitrkernel": "sklearn.svm.SVR",
+    "fitctree": "sklearn.tree.DecisionTreeClassifier",
+    "fitrtree": "sklearn.tree.DecisionTreeRegressor",
+    "fitcensemble fitrensemble fitensemble TreeBagger": "the models of sklearn.ensemble",
+    "fitcknn": "sklearn.neighbors.KNeighborsClassifier",
+    "knnsearch rangesearch": "sklearn.neighbors.NearestNeighbors",
+    "fitcnb": "sklearn.naive_bayes.GaussianNB",
+    "fitcdiscr classify": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+    "fitclinear mnrfit fitmnr": "sklearn.linear_model.LogisticRegression",
+    "fitrlinear ridge": "sklearn.linear_model.Ridge",
+    "lasso": "sklearn.linear_model.Lasso",
+    "fitlm regress stepwiselm": "statsmodels.api.OLS, or sklearn.linear_model.LinearRegression",
+    "fitglm glmfit": "statsmodels.api.GLM",
+    "fitcgam fitrgam": "statsmodels.gam",
+    "fitrgp": "sklearn.gaussian_process.GaussianProcessRegressor",
+    "fitgmdist": "sklearn.mixture.GaussianMixture",
+    "fitcauto fitrauto bayesopt": "fitcnet or fitrnet with OptimizeHyperparameters, or Optuna",
+    "kmeans": "sklearn.cluster.KMeans",
+    "linkage dendrogram": "scipy.cluster.hierarchy",
+    "pdist pdist2 squareform": "scipy.spatial.distance",
+    "pca princomp": "sklearn.decomposition.PCA",
+    "tsne": "sklearn.manifold.TSNE",
+    "feedforwardnet fitnet newff newfit cascadeforwardnet": (
+        f"octcompat.fitrnet to train such a network; {_BRING_A_NETWORK}"
+    ),
+    "patternnet perceptron newpr": f"octcompat.fitcnet to train such a network; {_BRING_A_NETWORK}",
+    "train": "octcompat.fitcnet or octcompat.fitrnet, which make and train a network in one call",
+    "sim": "net(x) for a network from octcompat.load, or octcompat.predict(Mdl, X)",
+    "trainNetwork trainnet trainingOptions dlnetwork fullyConnectedLayer": (
+        "octcompat.fitcnet, octcompat.fitrnet or octcompat.mlp for fully connected layers, and "
+        "PyTorch or Keras for any others"
+    ),
+    "mapminmax rescale": "sklearn.preprocessing.MinMaxScaler",
+    "mapstd normalize": "octcompat.zscore",
+    "dummyvar onehotencode ind2vec": "pandas.get_dummies",
+    "crossvalind": "octcompat.cvpartition",
+    "rocmetrics roc": "octcompat.perfcurve",
+    "plotroc": "octcompat.plot.roc_curve",
+    "plotconfusion": "octcompat.confusionchart",
+    "confusion classperf": "octcompat.confusionmat",
+    "table array2table cell2table struct2table timetable dataset": "pandas.DataFrame",
+    "table2array": "DataFrame.to_numpy",
+    "categorical": "pandas.Categorical",
+    "datetime": "pandas.to_datetime",
+    "rmmissing": "DataFrame.dropna",
+    "fillmissing": "DataFrame.fillna",
+    "grpstats groupsummary": "DataFrame.groupby",
+    "tabulate crosstab": "pandas.crosstab",
+    "writetable writematrix csvwrite dlmwrite": "DataFrame.to_csv, or numpy.savetxt",
+    "csvread dlmread xlsread importdata": "octcompat.readmatrix or octcompat.readtable",
+    "saveLearnerForCoder loadLearnerForCoder": "octcompat.savemodel and octcompat.loadmodel",
+    "RandStream": "octcompat.Stream(seed, dialect='matlab')",
+    "mvnrnd exprnd poissrnd binornd gamrnd betarnd": "numpy.random.Generator, with other numbers",
+    "normpdf normcdf norminv ttest ttest2 anova1": "scipy.stats",
+    "fminunc fminsearch fmincon": "scipy.optimize.minimize",
+    "figure subplot scatter histogram heatmap": "matplotlib.pyplot",
+}
+_BY_NAME = {name: advice for names, advice in _INSTEAD.items() for name in names.split()}
+
+
+def advice_for(name: str, own_names: Collection[str]) -> str:
+    """A sentence to follow "has no attribute", or nothing."""
+    # `from octcompat import stats` asks for the attribute before it imports the package.
+    if name.startswith("_") or not name.isidentifier():
+        return ""
+    if importlib.util.find_spec(f"octcompat.{name}"):
+        return f" Import octcompat.{name} first."
+    core_names = getattr(importlib.import_module("octcompat.core"), "__all__", ())
+    if name in core_names:
+        return f" It is in octcompat.core: from octcompat.core import {name}"
+    if name in _BY_NAME:
+        return f" octcompat has no {name}. Use {_BY_NAME[name]}."
+    paths = {other.lower(): f"core.{other}" for other in core_names}
+    paths |= {other.lower(): other for other in own_names}
+    nearest = difflib.get_close_matches(name.lower(), paths, n=1, cutoff=0.75)
+    return f" The nearest name is octcompat.{paths[nearest[0]]}." if nearest else ""
