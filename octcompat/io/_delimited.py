@@ -1,217 +1,357 @@
-"""Delimited text through pandas, refusing the files that it would misread in silence."""
+"""Delimited text: finding its separator, and splitting it into rows and columns."""
 
-import collections
+import contextlib
 import csv
 import io
 import itertools
 import re
-import unicodedata
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from octcompat.io._values import FileError
+import numpy as np
+
+from octcompat.io._fields import Coded, Notation, is_comment, may_have_lost_digits, proven_marks
+from octcompat.io._grid import Area, Grid, RawColumn
+from octcompat.io._layout import FEW_ROWS, MANY_ROWS, Hints, Layout, Row
+from octcompat.io._values import Array, FileError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # In order of preference: a file with semicolons may have a decimal comma in each field as well.
 _SEPARATORS = "\t;,|"
-_SAMPLE_ROWS = 50
-_MISSING = ("", "NA", "NaN", "nan", "NAN", "-nan", "-NaN", "N/A", "n/a", "#N/A", "NULL", "null")
-_NUMBER = r"[-+]?(?:(?:\d+{0}?|\d*{0}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
-# Numbers as other places write them: 12,5 and 1,234.5 and 1.234,5 and 1 234,5.
-_LOCAL_NUMBER = r"[-+]?(?:\d+,\d+|\d{1,3}(?:[\s.,]\d{3})+(?:[.,]\d+)?)"
-_NEGATIVE_ZERO = re.compile(r"-0+(?![\d.])")
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n|\Z)', re.IGNORECASE)
+_PADDING = re.compile(r'(?<=[^\0][^\W\d])\0++(?=[\n",;\t|])')  # fixed-width exports leave it
+_ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
+_ARFF_DATA = re.compile(r"^@data\b.*", re.IGNORECASE | re.MULTILINE)
+_ARFF_NAME = re.compile(r"""(?im)^@attribute[ \t]+(?:['"]([^'"\n]*)|([^\s{]+))""")
+_NOT_IN_NUMBERS = str.maketrans("", "", "0123456789+-.eE, \t\n")
+_ALL = Area().columns
+_BLOCK = 2**12
+# The lengths of text from which pandas is quicker than the csv module, and is worth importing.
+_LONG = 2**15
+_VERY_LONG = 2**22
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str | None = None
-    skipped_lines: int = 0
-    decimal: str = "."
-    thousands: str | None = None
-    missing: tuple[str, ...] = ()
+class DelimitedText(Grid):
+    """Text with plain line ends. The csv module defines the result; NumPy and pandas hasten it."""
 
+    separator: str
 
-class DelimitedText:
-    """The rows of a file. Empty ones, and those of bare separators, do not count."""
-
-    def __init__(self, text: str, dialect: Dialect) -> None:
+    def __init__(
+        self, text: str, notation: Notation, separator: str | None = None, area: Area | None = None
+    ) -> None:
+        if "\0" in text:
+            text = _PADDING.sub("", text)
         if "\0" in text:
             raise FileError("it has NUL bytes, so it is not delimited text in this Encoding")
-        # Blanking lines, where dropping them would do, keeps the line numbers for messages.
-        *skipped, text = text.split("\n", dialect.skipped_lines)
-        text = "\n" * len(skipped) + (text if len(skipped) == dialect.skipped_lines else "")
-        self._dialect = dialect
-        self._missing = [*_MISSING, *dialect.missing]
-        self._number = re.compile(_NUMBER.format(re.escape(dialect.decimal)), re.ASCII)
-        self._text = "\n" + unicodedata.normalize("NFC", text)
-        self._separator = dialect.separator or self._likeliest_separator()
-        mark = re.escape(self._separator)
-        self._text = re.sub(rf'\n(?: |"")*+{mark}(?:[ {mark}]|"")*+$', "\n", self._text, flags=re.M)
+        if stated := _SEP_LINE.match(text):
+            separator, text = separator or stated[1], text[stated.end() :]
+        elif _ARFF_START.match(text) and (data := _ARFF_DATA.search(text)):
+            preamble = text[: data.start()]
+            names = ",".join(f'"{quoted or bare}"' for quoted, bare in _ARFF_NAME.findall(preamble))
+            separator, text = ",", "\n" * preamble.count("\n") + names + text[data.end() :]
+        lines, self._columns = area or Area()
+        self._first_line = lines.start + 1
+        self._text = text[_offset(text, lines.start) : lines.stop and _offset(text, lines.stop)]
+        is_default = notation.decimal in (None, ".") and not (
+            notation.missing or notation.thousands
+        )
+        may_be_clean = is_default and self._columns == _ALL and not self._is_long()
+        self.clean = _clean_table(self._text, separator) if may_be_clean else None
+        separator = self.clean.separator if self.clean else separator
+        self.separator = separator or _likeliest_separator(self._text, notation)
+        self._may_be_decimal_comma = self.separator == "," and not (separator or notation.decimal)
+        if self.separator == ";" and self._text[: _offset(self._text, 1)].endswith(",\n"):
+            # Excel, set up for commas, has saved this file again and padded its lines.
+            self._text = "\n".join(line.rstrip(",") for line in self._text.split("\n"))
+        has_commas = "," in text and (self.separator != "," or '"' in text)
+        if notation.decimal is None and not (has_commas or (self.separator == ";" and "." in text)):
+            notation = replace(notation, decimal=".")
+        super().__init__(notation)
 
-    def _lines(self) -> Iterator[str]:
-        return (line[0] for line in re.finditer(r".*\n|.+", self._text))
+    def _is_long(self) -> bool:
+        return len(self._text) > (_LONG if "pandas" in sys.modules else _VERY_LONG)
 
-    def rows(self, separator: str | None = None) -> Iterator[tuple[int, int, list[str]]]:
-        """The first and last line number and the fields of each row."""
-        separator = separator or self._separator
-        lines = self._lines()
-        if separator == " ":
-            lines = (line.replace("\t", " ").strip() for line in lines)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        first = 0
-        for fields in reader:
-            if len(fields) > 1 or "".join(fields).strip():
-                yield first, reader.line_num - 1, [field.strip() for field in fields]
-            first = reader.line_num
-
-    def _likeliest_separator(self) -> str:
-        def sample(separator: str) -> list[list[str]]:
-            return [row[2] for row in itertools.islice(self.rows(separator), _SAMPLE_ROWS)]
-
-        def even_rows(separator: str) -> int:
-            widths = collections.Counter(len(row) for row in sample(separator) if len(row) > 1)
-            return max(widths.values(), default=0)
-
-        best = max(_SEPARATORS.replace(self._dialect.decimal, ""), key=even_rows)
-        if even_rows(best) * 2 > len(sample(best)):
-            return best
-        # Blanks separate columns only if some hold numbers: a lone column may hold phrases.
-        has_numbers = any(len(row) > 1 and any(map(self.is_number, row)) for row in sample(" "))
-        return " " if has_numbers and even_rows(" ") > even_rows(best) else best
-
-    def is_number(self, field: str) -> bool:
-        digits = field.replace(self._dialect.thousands or "", "")
-        return self._number.fullmatch(digits) is not None
-
-    def is_text(self, field: str) -> bool:
-        return field not in self._missing and not self.is_number(field)
-
-    def read(self, after_line: int, width: int, as_text: Collection[int] = ()) -> "pd.DataFrame":
-        """The rows below a line, as columns of numbers or of text, labelled by position."""
-        import pandas as pd
-
-        self._check_widths(after_line, width, _SAMPLE_ROWS)
-        types: dict[int, Any] = dict.fromkeys(as_text, str)
-        for _, _, fields in itertools.islice(self._data_rows(after_line), _SAMPLE_ROWS):
-            types |= {k: str for k, field in enumerate(fields) if self.is_text(field)}
-        try:
-            frame = self._parse(after_line, width, types)
-            if corrections := self._corrections(frame, types):
-                frame = self._parse(after_line, width, types | corrections)
-        except pd.errors.ParserError as error:
-            self._check_widths(after_line, width)
-            raise FileError(f"a quotation mark is never closed ({str(error).strip()})") from None
-        if frame[width - 1].isna().any():  # pandas fills up short rows
-            self._check_widths(after_line, width)
-        for k, dtype in enumerate(frame.dtypes):
-            if dtype.kind not in "fiu":
-                frame[k] = self._tidy_column(frame[k], after_line, k, k in as_text)
-        if width > 1 and frame[width - 1].isna().all() and self._rows_end_in_separator():
-            return frame.iloc[:, :-1].copy()
-        return frame
-
-    def _rows_end_in_separator(self) -> bool:
-        """Whether the last column is empty, name and all. Written-out NaNs are data."""
-        return not any(len(fields) > 1 and fields[-1] for _, _, fields in self.rows())
-
-    def _data_rows(self, after_line: int) -> Iterator[tuple[int, int, list[str]]]:
-        return (row for row in self.rows() if row[0] > after_line)
-
-    def _check_widths(self, after_line: int, width: int, most: int | None = None) -> None:
-        for line, _, fields in itertools.islice(self._data_rows(after_line), most):
-            if len(fields) != width:
+    def layout(self, hints: Hints) -> Layout:
+        clean = self.clean
+        if clean and (not hints.wants_names or (clean.names and hints == Hints())):
+            width = clean.matrix.shape[1]
+            return Layout(
+                [Row(self._first_line + bool(clean.names), [])], width, width, clean.names
+            )
+        layout = super().layout(hints)
+        if self._may_be_decimal_comma and layout.sample and not layout.names:
+            first, pairs = next(self.rows()).fields, [",".join(r.fields) for r in layout.sample]
+            is_named = len(first) == 1 and not is_comment(first[0])
+            if is_named and all(re.fullmatch(r"-?\d+(,\d+)?", pair) for pair in pairs):
                 raise FileError(
-                    f"line {line} has {len(fields)} fields, but the first row has {width}. "
-                    "If a title comes first, skip it with NumHeaderLines; "
-                    f"if the separator is not {self._separator!r}, give Delimiter"
+                    f"line {layout.sample[0].line} has {pairs[0][:40]!r}, below {first[0][:40]!r}, "
+                    "which may be one number or two. Give DecimalSeparator=',' or Delimiter=','"
                 )
+        return layout
 
-    def _parse(self, after_line: int, width: int, types: dict[int, Any]) -> "pd.DataFrame":
+    def rows(self) -> Iterator[Row]:
+        text = self._text
+        if self.separator == " " and '"' not in text and text.isascii() and self._columns == _ALL:
+            split = enumerate(map(str.split, _lines(text)), self._first_line)
+            yield from (Row(line, fields) for line, fields in split if fields)
+            return
+        lines, again = itertools.tee(_lines(text))
+        reader = _reader(itertools.chain(lines, ["\n"]), self.separator)
+        done = 0
+        try:
+            for fields in reader:
+                span = reader.line_num - done
+                if span == 1:
+                    next(again, None)
+                else:  # a field may span lines, but an unclosed quotation must not swallow rows
+                    list(_reader(itertools.islice(again, span), self.separator, strict=True))
+                fields = list(map(str.strip, fields[self._columns]))
+                if any(fields):
+                    yield Row(done + self._first_line, fields)
+                done += span
+        except csv.Error as error:
+            raise FileError(
+                f"a quotation mark on line {done + self._first_line} is never closed, "
+                f"or a field is too long ({error})"
+            ) from None
+
+    def raw_columns(self, layout: Layout, as_text: Collection[int]) -> list[RawColumn]:
+        clean = None if as_text else self.clean
+        if clean and layout.sample[0].line == self._first_line + bool(clean.names):
+            return list(clean.matrix.T)
+        if self.notation.decimal is None:
+            sample = layout.sample[:FEW_ROWS]
+            fields = (f for row in sample for k, f in enumerate(row.fields) if k not in as_text)
+            if len(marks := proven_marks(fields)) == 1:
+                self.notation = replace(self.notation, decimal=next(iter(marks)))
+        if self._is_long() and self._columns == _ALL and self.separator.isascii():
+            with contextlib.suppress(ValueError):
+                return self._quick_columns(layout, as_text)
+        return list(map(list, zip(*(row.fields for row in self.data_rows(layout)), strict=True)))
+
+    def _quick_columns(self, layout: Layout, as_text: Collection[int]) -> list[RawColumn]:
+        """The columns by way of pandas. It raises ValueError for a file that needs more care."""
         import pandas as pd
 
-        data = io.BytesIO(self._text.encode())
-        for _ in range(after_line + 1):
-            data.readline()
-        text_missing = ["", *self._dialect.missing]  # among text, NA may be a name
-        options: dict[str, Any] = {
-            "sep": r"\s+" if self._separator == " " else self._separator,
-            "names": range(width),
-            "dtype": types,
-            "na_values": {
-                k: text_missing if types.get(k) is str else self._missing for k in range(width)
-            },
-            "decimal": self._dialect.decimal,
-            "thousands": self._dialect.thousands,
-        }
+        text, separator, notation = self._text, self.separator, self.notation
+        start = _offset(text, layout.sample[0].line - self._first_line)
+        tail = text[-_BLOCK * 16 :]
+        end = text.find("\n", len(text) - len(tail) + len(tail.rstrip(f"\n\t {separator}")))
+        body = text[start : end if end > 0 else None].encode()
+        numeric = self._plain_columns(layout) - set(as_text)
+        options: dict[str, Any] = {}
         if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # since then, always exact
             options["float_precision"] = "round_trip"
-        frame: pd.DataFrame = pd.read_csv(
-            data,
+        markers = [m.encode() for m in notation.plain_missing()]
+        missing = [m.decode() for m in markers if m[:1] in body and m in body]
+        if len(numeric) == layout.width:  # pandas does much for each column that is named here
+            options |= {"dtype": np.float64, "na_values": missing}
+        else:
+            types = {k: np.float64 if k in numeric else object for k in range(layout.width)}
+            options |= {"dtype": types, "na_values": dict.fromkeys(numeric, missing)}
+        frame = pd.read_csv(
+            io.BytesIO(body),
+            sep=r"\s+" if separator == " " else separator,
             header=None,
-            index_col=False,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=separator != " " and b" " in body,
+            decimal=notation.decimal or ".",
             low_memory=False,
             **options,
         )
-        return frame
+        if frame.shape[1] != layout.width:
+            raise ValueError
+        positions = sorted(numeric)
+        numbers = (frame if len(numeric) == layout.width else frame[positions]).to_numpy(float).T
+        if any(map(may_have_lost_digits, numbers)):
+            raise ValueError
+        arrays = dict(zip(positions, numbers, strict=True))
+        columns = [arrays[k] if k in arrays else _coded(frame[k]) for k in frame.columns]
+        count = len(frame)
+        if not self._is_regular(body, columns, count) and count != _count(self.data_rows(layout)):
+            raise ValueError
+        return [*columns]
 
-    def _corrections(self, frame: "pd.DataFrame", types: dict[int, Any]) -> dict[int, Any]:
-        """Columns that pandas typed by its own rules: text met late, and -0 among integers."""
-        kinds = {k: dtype.kind for k, dtype in enumerate(frame.dtypes) if k not in types}
-        corrections: dict[int, Any] = {k: str for k, kind in kinds.items() if kind not in "fiu"}
-        if "i" in kinds.values() and _NEGATIVE_ZERO.search(self._text):
-            corrections |= {
-                k: float for k, kind in kinds.items() if kind == "i" and fits_double(frame[k])
-            }
-        return corrections
+    def _plain_columns(self, layout: Layout) -> set[int]:
+        """The columns that start with plain numbers. With `thousands`, pandas is not exact."""
+        notation = self.notation
+        if notation.decimal is None or notation.thousands:
+            return set()
+        if any(Notation(notation.decimal).kind(text) == "number" for text in notation.missing):
+            return set()  # pandas would also take -1.0 for the marker -1
+        plain = re.compile(rf"[-+]?[\d{re.escape(notation.decimal)}]+(?:[eE][-+]?\d+)?", re.ASCII)
+        sample = [row.fields for row in layout.sample[:FEW_ROWS] if len(row.fields) == layout.width]
+        missing = set(notation.plain_missing())
+        columns = [set(column) - missing for column in zip(*sample, strict=True)]
+        return {
+            k for k, fields in enumerate(columns) if fields and all(map(plain.fullmatch, fields))
+        }
 
-    def _tidy_column(self, column: Any, after_line: int, position: int, is_text: bool) -> Any:
-        """A column read as text, stripped. Numbers with a stray word among them are refused."""
-        counts = column.value_counts()
-        stripped = {field: field.strip() for field in counts.index}
-        if any(field != tidy for field, tidy in stripped.items()):
-            column = column.map({field: tidy or None for field, tidy in stripped.items()})
-            counts = column.value_counts()
-        if is_text:
-            return column
-        fields = counts.index.tolist()
-        words = [field for field in fields if self.is_text(field)]
-        if not words:  # only blanks or sheer length kept pandas from seeing numbers
-            return column.map({field: self._to_number(field) for field in fields}).astype(float)
-        looks_local = re.compile(_LOCAL_NUMBER).fullmatch
-        numbers = [field for field in fields if self.is_number(field) or looks_local(field)]
-        others = [word for word in words if not looks_local(word)]
-        if counts.loc[numbers].sum() < counts.loc[others].sum():
-            return column
-        strays = set(words)
-        rows = self._data_rows(after_line)
-        line, word = next(
-            ((row[0], row[2][position]) for row in rows if row[2][position] in strays),
-            (after_line + 1, words[0]),
+    def _is_regular(self, body: bytes, columns: list[Array | Coded], count: int) -> bool:
+        """Whether each row surely is one whole line of data. pandas fills up those that are not."""
+        if any(mark in body and b"\n" + mark in body for mark in (b"#", b"%")):
+            return False
+        if b'"' in body and _occurrences(body, "\n") + 1 != count:
+            return False
+        if not _gaps(columns[-1]).any():
+            return True
+        if self.separator == " " or np.logical_and.reduce(list(map(_gaps, columns))).any():
+            return False
+        texts = [column for column in columns if isinstance(column, Coded) and b'"' in body]
+        quoted = sum(
+            np.take([str(cell).count(self.separator) for cell in levels], codes).sum()
+            for levels, codes in texts
         )
-        fix = (
-            "Give DecimalSeparator or ThousandsSeparator"
-            if looks_local(word)
-            else "Correct it, or give NumHeaderLines or TreatAsMissing"
-        )
-        raise MixedColumn(
-            f"column {position + 1} holds numbers, but line {line} has {word[:40]!r}. {fix}"
-        )
-
-    def _to_number(self, field: str) -> float:
-        digits = field.replace(self._dialect.thousands or "", "")
-        return float(
-            "nan" if field in self._missing else digits.replace(self._dialect.decimal, ".")
-        )
+        return bool(_occurrences(body, self.separator) - quoted == count * (len(columns) - 1))
 
 
-class MixedColumn(FileError):
-    """A column that is mostly numbers has something else in it."""
+class _CleanTable(NamedTuple):
+    separator: str
+    names: list[str]
+    matrix: Array
 
 
-def fits_double(integers: Any) -> bool:
-    return bool(integers.between(-(2**53), 2**53).all())
+def _clean_table(text: str, separator: str | None) -> _CleanTable | None:
+    """The commonest file, which leaves nothing to find out: plain numbers, perhaps below names."""
+    first, _, body = text.partition("\n")
+    separator = separator or next((mark for mark in ",\t" if mark in first), " ")
+    if not first.translate(_NOT_IN_NUMBERS) and any(map(str.isdigit, first)):
+        first, body = "", text
+    if body.translate(_NOT_IN_NUMBERS) or not body.strip() or re.search('["#%;|]', first):
+        return None
+    delimiter = None if separator == " " else separator
+    names = [name.strip() for name in first.split(delimiter)] if first else []
+    try:
+        matrix = np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+    except (ValueError, TypeError):
+        return None
+    are_names = len(names) == matrix.shape[1] and set(map(Notation().kind, names)) == {"word"}
+    if (names and not are_names) or may_have_lost_digits(matrix):
+        return None
+    return _CleanTable(separator, names, matrix)
+
+
+def with_line_feeds(text: str) -> str:
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+
+
+def _coded(column: "pd.Series[Any]") -> Coded:
+    import pandas as pd
+
+    codes, levels = pd.factorize(column.to_numpy())
+    if (codes < 0).any():  # a row lacks this field
+        raise ValueError
+    return Coded(list(map(str.strip, levels.tolist())), codes)
+
+
+def _gaps(column: Array | Coded) -> Array:
+    if isinstance(column, Coded):
+        return np.array([cell == "" for cell in column.levels])[column.codes]
+    return np.asarray(np.isnan(column))
+
+
+def _occurrences(data: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _count(items: Iterable[object]) -> int:
+    return sum(1 for _ in items)
+
+
+def _offset(text: str, lines: int) -> int:
+    """Where the text goes on after some lines."""
+    place = 0
+    for _ in range(lines):
+        place = text.find("\n", place) + 1
+        if not place:
+            return len(text)
+    return place
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines with their ends, split a block at a time, since often only a few are wanted."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="\n").readlines()
+        start = end
+
+
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _likeliest_separator(text: str, notation: Notation) -> str:
+    """The separator that splits most lines evenly, judged at the start and past any preamble."""
+    lines = list(filter(str.strip, itertools.islice(_lines(text), MANY_ROWS)))
+    if len(lines) > FEW_ROWS:
+        spans_lines = '"' in text and any(line.count('"') % 2 for line in lines)
+        lines = lines[: FEW_ROWS * 8] if spans_lines else lines[:4] + lines[4 - FEW_ROWS :]
+    lines = [line for line in lines if not is_comment(line)] or lines
+    sample = "".join(lines)
+    candidates = [mark for mark in _SEPARATORS if mark in sample and mark != notation.decimal]
+    splits = {}
+    for mark in [*candidates, " "] if " " in sample or "\t" in sample else candidates:
+        with contextlib.suppress(csv.Error):
+            splits[mark] = _Split(list(_reader(lines, mark)), notation)
+    blanks = splits.pop(" ", None)
+    best = max(
+        splits, key=lambda mark: (len(splits[mark].even), -splits[mark].clutter()), default=""
+    )
+    split = splits.get(best)
+    if split and not split.is_table():
+        split = None
+    if blanks and blanks.is_better_than(split, best):
+        return " "
+    # A lone column: any separator will do that does not cut it.
+    return best if split else next((m for m in _SEPARATORS if m not in text), best or "\t")
+
+
+class _Split:
+    """Some lines as one separator splits them."""
+
+    def __init__(self, rows: list[list[str]], notation: Notation) -> None:
+        self._rows, self._notation = rows, notation
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        self._width = max(widths, key=lambda width: (widths[width], width), default=0)
+        self.even = [row for row in rows if len(row) == self._width]
+
+    def _is_number(self, field: str) -> bool:
+        return self._notation.kind(field.strip()) == "number"
+
+    def is_table(self) -> bool:
+        """A short table may lie below a longer title, so the last lines count most."""
+        later = self._rows[len(self._rows) // 2 :]
+        return sum(len(row) > 1 for row in later) * 2 >= max(len(later), 1)
+
+    def clutter(self) -> int:
+        """How much of a row is in fields that another separator would split."""
+        fields = self.even[-1] if self.even else []
+        return sum(len(f) for f in fields if re.search("[\t;,|]", f) and not self._is_number(f))
+
+    def is_better_than(self, other: "_Split | None", mark: str) -> bool:
+        """Whether blanks separate the columns. Some must hold numbers, or these are phrases."""
+        if not self.even or (other and len(self.even) < len(other.even)):
+            return False
+        numbers = list(map(self._is_number, self.even[-1]))
+        if not any(numbers) and not any(map(self._is_number, self.even[len(self.even) // 2])):
+            return False
+        if other is None:
+            is_named_column = len(self._rows[0]) == 1 and self._width == 2 and not all(numbers)
+            return len(self.even) * 2 >= len(self._rows) and not is_named_column
+        if any(mark in f and not n for f, n in zip(self.even[-1], numbers, strict=True)):
+            return False
+        if mark == "\t" and not any(row[0] for row in other.even) and all(numbers):
+            return True  # indented
+        joins_numbers = any(sum(map(self._is_number, f.split())) > 1 for f in other.even[-1])
+        is_grouped = self._notation.thousands == " " or len(other.even) == len(self._rows) > 1
+        if joins_numbers and not (is_grouped and len(self.even) < len(self._rows)):
+            return self._notation.thousands != " "
+        return len(self.even) > len(other.even) and mark == "\t"

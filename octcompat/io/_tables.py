@@ -1,44 +1,57 @@
 """`readmatrix` and `readtable`."""
 
 import contextlib
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from octcompat._octave.calls import octave_arity, parse_options
 from octcompat._octave.errors import OctaveError, unknown_name_hint, warn
 from octcompat._octave.values import Floats, as_cellstr, as_vector, as_whole_number
-from octcompat.io._delimited import DelimitedText, Dialect, MixedColumn, fits_double
+from octcompat.io._delimited import DelimitedText, with_line_feeds
+from octcompat.io._fields import Notation
+from octcompat.io._grid import Area, Grid, MixedColumn
+from octcompat.io._layout import Hints
 from octcompat.io._load import FilePath, file_name
-from octcompat.io._values import FileError
+from octcompat.io._values import Array, FileError
+from octcompat.io._workbooks import Sheet, column_number, is_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHARED_OPTIONS = (
-    "Delimiter",
-    "NumHeaderLines",
-    "DecimalSeparator",
-    "ThousandsSeparator",
-    "TreatAsMissing",
-    "Encoding",
-)
-_TABLE_OPTIONS = (
-    *_SHARED_OPTIONS,
-    "ReadVariableNames",
-    "ReadRowNames",
-    "VariableNamingRule",
-    "TextType",
-    "TextVariables",
-)
+
+class MatrixOptions(TypedDict, total=False):
+    """The options of `readmatrix`."""
+
+    Delimiter: str
+    NumHeaderLines: int
+    DecimalSeparator: str
+    ThousandsSeparator: str
+    TreatAsMissing: str | Sequence[str]
+    Encoding: str
+    Sheet: str | int
+    Range: str | Sequence[int]
+
+
+class TableOptions(MatrixOptions, total=False):
+    """The options of `readtable`."""
+
+    ReadVariableNames: bool
+    ReadRowNames: bool
+    VariableUnitsLine: int
+    VariableNamingRule: Literal["modify", "preserve"]
+    TextType: Literal["char", "string"]
+    TextVariables: str | Sequence[str]
+
+
 _NAMED_DELIMITERS = {"comma": ",", "space": " ", "tab": "\t", "\\t": "\t", "semi": ";", "bar": "|"}
 _SPREADSHEETS = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".fods")
-_COMMENT_LINE = re.compile(r"\n(?:%|#(?!N/A|[A-Z/0]+[!?])).*")  # not a spreadsheet's #DIV/0!
+_CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([1-9][0-9]{0,9})?")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean|合计):?")
 _KEYWORDS = """
     __FILE__ __LINE__ break case catch classdef continue do else elseif end end_try_catch
     end_unwind_protect endarguments endclassdef endenumeration endevents endfor endfunction endif
@@ -48,60 +61,66 @@ _KEYWORDS = """
 
 
 @octave_arity("readmatrix")
-def readmatrix(filename: FilePath, *pairs: Any, **options: Any) -> Floats:
-    """Read the numbers in a CSV or other delimited text file, exactly.
+def readmatrix(filename: FilePath, *pairs: object, **options: Unpack[MatrixOptions]) -> Floats:
+    """Read the numbers in a CSV file, other delimited text or an Excel workbook, exactly.
 
-    Comment lines, and rows of text above the numbers, are skipped. Empty fields become NaN. So
-    does a column of text, with a warning.
+    Comments, and rows of text above the numbers, are skipped. Empty fields and a spreadsheet's
+    errors become NaN. So does a column of text or dates, with a warning.
 
     Parameters
     ----------
     filename : str or path
         The file.
     *pairs, **options
-        `Delimiter`, `NumHeaderLines`, `DecimalSeparator`, `ThousandsSeparator`, `TreatAsMissing`
-        and `Encoding`, as for `readtable`.
+        `Delimiter`, `NumHeaderLines`, `DecimalSeparator`, `ThousandsSeparator`, `TreatAsMissing`,
+        `Encoding`, `Sheet` and `Range`, as for `readtable`.
 
     Returns
     -------
     ndarray
         A 2-D float64 array, even for one row or one column.
     """
-    given = parse_options("readmatrix", pairs, options, _SHARED_OPTIONS)
-    dialect = _dialect("readmatrix", given)
-    with _reading("readmatrix", filename, given) as text:
-        content = DelimitedText(_COMMENT_LINE.sub("\n", "\n" + text)[1:], dialect)
-        rows = (row for row in content.rows() if not _is_heading(content, row[2]))
-        line, _, fields = next(rows, (0, 0, []))
-        if not fields:
-            raise FileError("it holds no numbers")
-        frame = content.read(line - 1, len(fields))
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "fiu":
-            warn(f"readmatrix: column {position + 1} is text and reads as NaN. readtable keeps it.")
-            frame[position] = np.nan
-    return np.array(frame, np.float64, order="C")
+    given = parse_options("readmatrix", pairs, options, MatrixOptions.__annotations__)
+    with _reading("readmatrix", filename, given) as grid:
+        layout = grid.layout(Hints(wants_names=False))
+        columns = grid.columns(layout, trims="Range" not in given)
+        if not layout.sample or not any(column.dtype.kind in "fiub" for column in columns):
+            raise FileError("it holds no numbers. readtable reads text and dates")
+    _warn_of_total("readmatrix", columns)
+    for k, column in enumerate(columns):
+        if column.dtype.kind not in "fiub":
+            content = "text" if column.dtype.kind == "O" else "dates or times"
+            warn(f"readmatrix: column {k + 1} is {content} and reads as NaN. readtable keeps it.")
+            columns[k] = np.full(len(column), np.nan)
+    return np.ascontiguousarray(np.array(columns, np.float64).T)
 
 
 @octave_arity("readtable")
-def readtable(filename: FilePath, *pairs: Any, **options: Any) -> "pd.DataFrame":
-    """Read a CSV or other delimited text file as a table, with exact numbers.
+def readtable(
+    filename: FilePath, *pairs: object, **options: Unpack[TableOptions]
+) -> "pd.DataFrame":
+    """Read a CSV file, other delimited text or an Excel workbook as a table, with exact numbers.
+
+    The separator, the decimal mark, a title and the row of names are found from the content.
 
     Parameters
     ----------
     filename : str or path
-        The file. Its first row holds the names.
+        The file. A workbook needs the `excel` extra.
     *pairs, **options
         `'Name', value` pairs or keywords, in any letter case:
 
-        - `Delimiter`: one character, or "comma", "semi", "tab", "bar" or "space". By default,
-          whichever of those splits the rows evenly.
-        - `NumHeaderLines`: lines to skip first, such as a title. Default 0.
-        - `DecimalSeparator`, `ThousandsSeparator`: by default "." and none.
+        - `Delimiter`: one character, or "comma", "semi", "tab", "bar" or "space".
+        - `NumHeaderLines`: the number of lines above the table.
+        - `DecimalSeparator`, `ThousandsSeparator`: one character each.
         - `TreatAsMissing`: text, or a list of it, that stands for a missing value.
         - `Encoding`: default UTF-8.
-        - `ReadVariableNames`: if false, the first row is data and the names are Var1, Var2, ...
+        - `Sheet`: a name, or a number from 1. The default is the first.
+        - `Range`: "B2:D10", a first cell "B2", columns "B:D", rows "2:10", or the numbers
+          `[row, column]` or `[row, column, last_row, last_column]`.
+        - `ReadVariableNames`: whether the table starts with names. If not, they are Var1, Var2, ...
         - `ReadRowNames`: if true, the first column becomes the index.
+        - `VariableUnitsLine`: the number of a line below the names that is not data.
         - `VariableNamingRule`: "modify" (the default) makes names valid as Octave does, so that
           "Sepal length" becomes "SepalLength"; "preserve" keeps them.
         - `TextType`: "char" or "string", which are alike in Python.
@@ -110,76 +129,139 @@ def readtable(filename: FilePath, *pairs: Any, **options: Any) -> "pd.DataFrame"
     Returns
     -------
     pandas.DataFrame
-        Numbers are float64, except that integers beyond 2**53 keep a column int64. Everything
-        else, dates included, is text.
+        Numbers are float64, except that integers beyond 2**53 keep a column int64. A workbook's
+        dates, times and logicals keep their types. Everything else is text. A row of units is in
+        `attrs["VariableUnits"]`.
     """
     unpaired = "name-value arguments must be in pairs."
-    given = parse_options("readtable", pairs, options, _TABLE_OPTIONS, unpaired=unpaired)
-    dialect = _dialect("readtable", given)
-    has_names, has_index = _flag(given, "ReadVariableNames", True), _flag(given, "ReadRowNames")
+    valid = TableOptions.__annotations__
+    given = parse_options("readtable", pairs, options, valid, unpaired=unpaired)
+    has_index = _flag(given, "ReadRowNames")
     preserves = _choice(given, "VariableNamingRule", "modify", "preserve") == "preserve"
     _choice(given, "TextType", "char", "string")
-    with _reading("readtable", filename, given) as text:
-        content = DelimitedText(text, dialect)
-        first_line, last_line, fields = next(content.rows(), (0, 0, []))
-        if not fields:
-            raise FileError("it holds no rows")
-        headings = fields if has_names else [""] * len(fields)
-        if has_names and "ReadVariableNames" not in given:
-            _refuse_data_as_names(content, fields, first_line)
-        names = [
-            f"Var{k}" if not name else name if preserves else _valid_name(name)
-            for k, name in enumerate(headings, 1 - has_index)
-        ]
-        as_text = _text_positions(given, names) + [0] * has_index
-        frame = content.read(last_line if has_names else first_line - 1, len(fields), as_text)
-        return _named(frame, names, has_index)
+    hints = Hints(
+        has_names=_flag(given, "ReadVariableNames") if "ReadVariableNames" in given else None,
+        may_have_title="NumHeaderLines" not in given,
+        units_line=_count("readtable", given, "VariableUnitsLine"),
+    )
+    with _reading("readtable", filename, given) as grid:
+        layout = grid.layout(hints)
+        headings = [unicodedata.normalize("NFC", name) for name in layout.names]
+        names = _distinct(
+            [
+                f"Var{k}" if not name else name if preserves else _valid_name(name)
+                for k, name in enumerate(headings or [""] * layout.width, 1 - has_index)
+            ]
+        )
+        as_text = {*_text_positions(given, names), *[0] * has_index}
+        columns = grid.columns(layout, as_text, trims="Range" not in given)
+    _warn_of_total("readtable", columns)
+    return _table(dict(zip(names, columns, strict=False)), layout.units, has_index)
 
 
 @contextlib.contextmanager
-def _reading(caller: str, filename: FilePath, given: dict[str, Any]) -> Iterator[str]:
-    """The file's text. Faults found while it is in use are reported under the file's name."""
+def _reading(caller: str, filename: FilePath, given: Mapping[str, object]) -> Iterator[Grid]:
+    """The file's rows. Faults found while they are in use are reported under the file's name."""
     name = file_name(caller, filename)
-    encoding = str(given.get("Encoding", "utf-8"))
+    separator, notation = _spelling(caller, given)
+    area, sheet = _area(caller, given), _sheet(caller, given)
     try:
-        if name.lower().endswith(_SPREADSHEETS):
-            raise FileError("spreadsheets are not supported. Export the sheet as CSV")
-        try:
-            text = Path(name).read_text(encoding)
-        except (UnicodeError, LookupError) as error:
-            raise FileError(f"{error}. Give its Encoding, such as 'cp1252' or 'utf-16'") from None
-        yield text.removeprefix("\ufeff")
-    except (FileError, csv.Error) as error:
+        content = Path(name).read_bytes()
+        if is_workbook(content):
+            yield Sheet(content, sheet, notation, area)
+        elif name.lower().endswith(_SPREADSHEETS) and b"<" in content[:8]:
+            raise FileError("it is HTML or XML, despite its name. Save it as .xlsx or CSV")
+        elif sheet not in (None, 1):
+            raise FileError("it is text, which has no Sheet")
+        else:
+            text = _decoded(content, str(given.get("Encoding", "utf-8")))
+            del content
+            yield DelimitedText(text, notation, separator, area)
+    except FileError as error:
         can_keep = isinstance(error, MixedColumn) and caller == "readtable"
-        hint = ", or name the column in TextVariables" if can_keep else ""
+        hint = ". TextVariables keeps a column as text" if can_keep else ""
         raise OctaveError(f"{caller}: cannot read '{name}': {error}{hint}.") from None
     except OSError as error:
         reason = error.strerror or error
         raise OctaveError(f"{caller}: cannot open file '{name}' for reading. {reason}.") from error
 
 
-def _dialect(caller: str, given: dict[str, Any]) -> Dialect:
-    def character(option: str, default: str | None) -> Any:
-        value = given.get(option, default)
+def _decoded(content: bytes, encoding: str) -> str:
+    try:
+        return with_line_feeds(content.decode(encoding).removeprefix("\ufeff"))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = f"line {line} has the byte {content[error.start]:#x}, which is not {encoding}"
+    except (UnicodeError, LookupError) as error:
+        cause = str(error)
+    raise FileError(f"{cause}. Give its Encoding, such as 'cp1252' or 'utf-16'")
+
+
+def _spelling(caller: str, given: Mapping[str, object]) -> tuple[str | None, Notation]:
+    def character(option: str) -> str | None:
+        value = given.get(option)
         if option == "Delimiter" and isinstance(value, str):
             value = _NAMED_DELIMITERS.get(value.lower(), value)
-        is_one = isinstance(value, str) and len(value) == 1 and value.isascii()
-        if value is not default and not (is_one and str(value) not in '"\r\n\0'):
-            raise OctaveError(f"{caller}: unsupported '{option}' value {value!r}.")
-        return value
+        if value is None or (isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0'):
+            return value
+        raise OctaveError(f"{caller}: unsupported '{option}' value {value!r}.")
 
-    skipped = as_whole_number(given.get("NumHeaderLines", 0))
-    if skipped is None or not 0 <= skipped < 2**31:
-        raise OctaveError(f"{caller}: 'NumHeaderLines' must be a non-negative integer.")
-    separator, decimal = character("Delimiter", None), character("DecimalSeparator", ".")
-    thousands = character("ThousandsSeparator", None)
-    if decimal in (separator, thousands):
+    separator, decimal, thousands = map(
+        character, ("Delimiter", "DecimalSeparator", "ThousandsSeparator")
+    )
+    if decimal and decimal in (separator, thousands):
         raise OctaveError(f"{caller}: 'DecimalSeparator' must differ from the other separators.")
-    missing = _texts(caller, given, "TreatAsMissing")
-    return Dialect(separator, skipped, decimal, thousands, tuple(missing))
+    decimal = decimal or {".": ",", ",": "."}.get(thousands or "")
+    return separator, Notation(decimal, thousands, tuple(_texts(caller, given, "TreatAsMissing")))
 
 
-def _texts(caller: str, given: dict[str, Any], option: str) -> list[str]:
+def _sheet(caller: str, given: Mapping[str, object]) -> str | int | None:
+    if (value := given.get("Sheet")) is None:
+        return None
+    sheet = value if isinstance(value, str) else as_whole_number(value)
+    if not sheet or (isinstance(sheet, int) and sheet < 1):
+        raise OctaveError(f"{caller}: 'Sheet' must be a name, or a number from 1.")
+    return sheet
+
+
+def _area(caller: str, given: Mapping[str, object]) -> Area:
+    bounds = _bounds(given.get("Range", "A1"))
+    if bounds is None:
+        raise OctaveError(
+            f"{caller}: 'Range' must be like 'B2:D10', 'B2', 'B:D', '2:10' or [2, 2, 10, 4], "
+            f"not {given['Range']!r}."
+        )
+    top, left, bottom, right = bounds
+    skipped = max((top or 1) - 1, _count(caller, given, "NumHeaderLines"))
+    return Area(slice(skipped, bottom or None), slice((left or 1) - 1, right or None))
+
+
+def _bounds(value: object) -> list[int] | None:
+    """The first row and column and the last row and column of a range, with 0 for any."""
+    bounds: list[int] = []
+    if isinstance(value, str):
+        for corner in map(_CORNER.fullmatch, value.strip().split(":")):
+            if corner is None:
+                return None
+            bounds += [int(corner[2] or 0), column_number(corner[1] or "")]
+    elif (numbers := as_vector(value)) is not None:
+        bounds = [int(k) if 1 <= k < 2**40 and k.is_integer() else -1 for k in numbers.tolist()]
+    if len(bounds) == 2:
+        return [*bounds, 0, 0] if min(bounds) > 0 else None
+    if len(bounds) != 4 or min(bounds) < 0 or not any(bounds):
+        return None
+    pairs = [(bounds[0], bounds[2]), (bounds[1], bounds[3])]
+    return bounds if all(0 < first <= last or first == last for first, last in pairs) else None
+
+
+def _count(caller: str, given: Mapping[str, object], option: str) -> int:
+    count = as_whole_number(given.get(option, 0))
+    if count is None or not 0 <= count < 2**31:
+        raise OctaveError(f"{caller}: '{option}' must be a non-negative integer.")
+    return count
+
+
+def _texts(caller: str, given: Mapping[str, object], option: str) -> list[str]:
     value = given.get(option, [])
     texts = [value] if isinstance(value, str) else as_cellstr(value)
     if texts is None:
@@ -187,34 +269,18 @@ def _texts(caller: str, given: dict[str, Any], option: str) -> list[str]:
     return texts
 
 
-def _flag(given: dict[str, Any], option: str, default: bool = False) -> bool:
-    value = as_vector(given.get(option, default), logical=True)
+def _flag(given: Mapping[str, object], option: str) -> bool:
+    value = as_vector(given.get(option, False), logical=True)
     if value is None or value.tolist() not in ([0], [1]):
         raise OctaveError(f"readtable: '{option}' must be true or false.")
     return bool(value[0])
 
 
-def _choice(given: dict[str, Any], option: str, *choices: str) -> str:
+def _choice(given: Mapping[str, object], option: str, *choices: str) -> str:
     value = str(given.get(option, choices[0])).lower()
     if value not in choices:
         raise OctaveError(f"readtable: '{option}' must be '{choices[0]}' or '{choices[1]}'.")
     return value
-
-
-def _is_heading(content: DelimitedText, fields: list[str]) -> bool:
-    """Whether a row is all words. A field that starts like a number is data, if only bad data."""
-    is_data = any(content.is_number(f) or re.fullmatch(r"[-+]?[\d.,\s]*\d", f) for f in fields)
-    return not is_data and any(map(content.is_text, fields))
-
-
-def _refuse_data_as_names(content: DelimitedText, fields: list[str], line: int) -> None:
-    """A file without names would lose its first row. Whole numbers, such as years, may be names."""
-    numbers = [field for field in fields if content.is_number(field)]
-    if len(numbers) == len(fields) or not all(map(str.isdecimal, numbers)):
-        raise FileError(
-            f"line {line} should hold the names, but has the number {numbers[0]}. "
-            "Give ReadVariableNames=False if it is data, or True if it is not"
-        )
 
 
 def _valid_name(name: str) -> str:
@@ -226,7 +292,7 @@ def _valid_name(name: str) -> str:
     return valid if data[:1].isalpha() or data[:1] == b"_" else f"x{valid}"
 
 
-def _text_positions(given: dict[str, Any], names: list[str]) -> list[int]:
+def _text_positions(given: Mapping[str, object], names: list[str]) -> list[int]:
     wanted = _texts("readtable", given, "TextVariables")
     for name in wanted:
         if name not in names:
@@ -234,12 +300,35 @@ def _text_positions(given: dict[str, Any], names: list[str]) -> list[int]:
     return [names.index(name) for name in wanted]
 
 
-def _named(frame: "pd.DataFrame", names: list[str], has_index: bool) -> "pd.DataFrame":
-    names = names[: frame.shape[1]]
-    if len(set(names)) < len(names):
-        repeated = next(name for name, count in Counter(names).items() if count > 1)
-        raise FileError(f"duplicate variable names: {repeated}")
-    whole = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind in "iu"]
-    frame = frame.astype({k: np.float64 for k in whole if fits_double(frame[k])})
-    frame = frame.set_axis(names, axis="columns")
-    return frame.set_index(names[0]).rename_axis(None) if has_index else frame
+def _distinct(names: list[str]) -> list[str]:
+    """A repeated name gets _1, _2, ..., as in MATLAB."""
+    taken, repeats, distinct = set(names), dict[str, int](), []
+    for name in names:
+        new = name
+        while name in repeats and new in taken:
+            repeats[name] += 1
+            new = f"{name}_{repeats[name]}"
+        repeats.setdefault(name, 0)
+        taken.add(new)
+        distinct.append(new)
+    return distinct
+
+
+def _warn_of_total(caller: str, columns: list[Array]) -> None:
+    """A last row of totals is kept, like every row, but is seldom meant as data."""
+    for column in columns:
+        label = column[-1] if column.dtype == object and len(column) > 2 else None
+        if label and _TOTAL.fullmatch(label) and label not in column[:-1]:
+            warn(f"{caller}: the last row, {label!r}, is read as data. Range can leave it out.")
+            return
+
+
+def _table(columns: dict[str, Array], units: Sequence[str], has_index: bool) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = pd.DataFrame(columns)
+    if has_index:
+        table = table.set_index(next(iter(columns))).rename_axis(None)
+    if units:
+        table.attrs["VariableUnits"] = dict(list(zip(columns, units, strict=False))[has_index:])
+    return table

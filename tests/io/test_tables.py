@@ -3,12 +3,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import octcompat as oc
+from octcompat.io import _delimited
 from tests.io.support import bits
 
 CLEAN = "x,Sepal length,n\n0.1,-2.5,3\n1e3,,-0\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 NUMBERS = np.array([[0.1, -2.5, 3], [1000, np.nan, -0.0]])
+
+
+@pytest.fixture(autouse=True, params=["short", "long"])
+def _either_parser(request, monkeypatch):
+    """Long text goes through pandas, and must give what short text gives."""
+    if request.param == "long":
+        monkeypatch.setattr(_delimited, "_LONG", 0)
 
 
 def written(text, encoding="utf-8"):
@@ -33,6 +45,30 @@ def written(text, encoding="utf-8"):
         ('  x "Sepal length"  n\n 0.1\t-2.5   3 \n1e3 NaN -0\n', {}),
         (CLEAN.replace(",,", ",?,"), {"TreatAsMissing": "?"}),
         ("Run 7 of 9\n\n" + CLEAN, {"NumHeaderLines": 1}),
+        (EUROPEAN, {}),
+        ("sep=;\n" + EUROPEAN, {}),
+        ("sep=:\n" + CLEAN.replace(",", ":"), {}),
+        (EUROPEAN.replace(";", "\t"), {}),
+        (EUROPEAN.replace("\n", ",,\n"), {}),
+        (EUROPEAN.replace("1e3", "1.000"), {}),
+        (EUROPEAN.replace("1e3", "1\u00a0000,0"), {}),
+        ('x,Sepal length,n\n"0,1","-2,5",3\n1000,,-0\n', {}),
+        (CLEAN.replace("1e3", '"1,000"').replace("-2", "\u22122"), {}),
+        ("Run 7 of 9\n" + CLEAN, {}),
+        ("Iris; 2024\nOperator,Ann\nSamples,2\n\n" + CLEAN, {}),
+        ("Iris,,\nSamples,2,\n,,\n" + CLEAN, {}),
+        ("Flower,Flower,Flower\n" + CLEAN, {}),
+        ("Flower,Flower,Plot\n" + CLEAN, {}),
+        ("# from the lab\n" * 40 + CLEAN.replace("\n1e3", "\n# again, later, twice\n1e3"), {}),
+        (CLEAN.replace("n\n", "n\nm/s,(cm),count\n"), {}),
+        (CLEAN.replace("n\n", "n\n---,---,---\n"), {}),
+        (
+            "@relation r\n@attribute x real\n@attribute 'Sepal length' real\n@attribute n{0,3}\n"
+            "@data\n0.1,-2.5,3\n1e3,?,-0\n",
+            {},
+        ),
+        *((CLEAN.replace(",,", f",{gap},"), {}) for gap in ["?", "#DIV/0!", "#NV", "Err:502"]),
+        ("k," + CLEAN.replace("\n", "\nk,") + "Total\n", {"Range": "B1:D3"}),
         (
             "x;Sepal length;n\n0,1;-2,5;3\n1.000,0;;-0\n",
             {"DecimalSeparator": ",", "ThousandsSeparator": "."},
@@ -109,14 +145,28 @@ LONG = "a,b\n" + "1,2\n" * 100
     ("text", "cause"),
     [
         ("", "holds no"),
-        ("a;b\n1,5;2,5\n", "line 2 has '1,5'. Give DecimalSeparator"),
-        ('a,b\n"1,234.5",2\n', "ThousandsSeparator"),
-        (LONG + "Total,200\n", "column 1 holds numbers, but line 102 has 'Total'"),
+        ("a\tb\n1\t2\n1,234\t2\n", "line 3 has '1,234' in column 1.*ThousandsSeparator=','"),
+        ("a;b\n2;1.234\n", "line 2 has '1.234' in column 2.*DecimalSeparator='.'"),
+        ("a;b\n" + "1,5;2\n" * 99 + "2.5;3\n", "line 101 has '2.5'.*decimal mark is ','"),
+        ("a;b\n1 234;2\n5;3\n", "line 2 has '1 234'.*ThousandsSeparator=' '"),
+        ("mass\n1,5\n2,5\n", "line 2 has '1,5', below 'mass', which may be one number or two"),
+        (LONG + "Total,200\n", "line 102 has 'Total' in column 1.*Range"),
+        (LONG + "1,about 5.1\n", "line 102 has 'about 5.1' in column 2, which is not a number"),
+        (LONG + "#ODD!,2\n", "line 102 has '#ODD!'"),
+        (LONG + "1_0,2\n", "line 102 has '1_0'"),
+        (LONG + "True,2\n", "line 102 has 'True'"),
+        ("a,b\n(1.5),2\n(2.5),2\n3,4\n", r"line 2 has '\(1.5\)'"),
+        ("about 5.1,3.5\n4.9,3\n4.7,3.2\n", "line 1.* 'about 5.1'"),
+        ("1,bdl,bdl\n2,3,4\n3,5,6\n", "line 1.* 'bdl'"),
+        ("name,mark\nAnn,absent\nBob,3\nCy,4\n", "line 2 has 'absent'"),
+        (",a,b\nAnn,absent,ill\nBob,3,4\nCy,4,5\n", "line 2 has 'absent'"),
+        ("1,2\n3,4,5\n6,7,9\n", "line 1 has 2 fields"),
+        ('a,b\n1,"x\n2,"y\n3,z\n', "quotation mark on line 2 is never closed"),
         (LONG + "1\n", "line 102 has 1 fields"),
         (LONG + "1,2,3\n", "line 102 has 3 fields"),
         (LONG + '1,"2\n', "never closed"),
         ("a,b\n1,\0\n", "NUL bytes"),
-        ("caf\u00e9,b\n1,2\n", "Give its Encoding"),
+        ("caf\u00e9,b\n1,2\n", "line 1 has the byte 0xe9.*Give its Encoding"),
     ],
     ids=lambda part: part[-20:].replace("\0", ""),
 )
@@ -128,9 +178,12 @@ def test_ambiguous_files_name_the_cause(read, text, cause):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        ("A title\n" + CLEAN, {}, "NumHeaderLines"),
-        ("5.1,setosa\n4.9,setosa\n", {}, "ReadVariableNames=False"),
-        ("a,a\n1,2\n", {}, "duplicate variable names: a"),
+        ("0,1,2\n0.5,0.1,0.7\n", {}, "line 1, with '0, 1, 2', may be names or data"),
+        ("p,x,s\np,y,t\ne,z,u\n", {}, "line 1, with 'p', may be names or data"),
+        ("a,b\nleft,right\n1,2\n", {}, "VariableUnitsLine=2.*NumHeaderLines=1"),
+        ("a,b,c,d\n1,2,3\n4,5,7\n", {}, "line 1 has 4 fields"),
+        (LONG + "#7,2\n", {}, "line 102 has '#7'"),
+        (CLEAN, {"Sheet": "Data"}, "it is text, which has no Sheet"),
         (CLEAN, {"Delimeter": ";"}, "nearest valid one is 'Delimiter'"),
         (CLEAN, {"Delimiter": "::"}, "unsupported 'Delimiter' value"),
         (CLEAN, {"Delimiter": ",", "DecimalSeparator": ","}, "must differ"),
@@ -147,9 +200,131 @@ def test_readtable_refusals(text, options, cause):
         oc.readtable(written(text), **options)
 
 
+def test_a_missing_file():
+    with pytest.raises(oc.OctaveError, match="cannot open file 'nowhere"):
+        oc.readtable("nowhere.csv")
+
+
 @pytest.mark.parametrize(
-    ("name", "cause"), [("nowhere.csv", "cannot open file"), ("book.XLSX", "Export the sheet")]
+    ("text", "options", "expected"),
+    [
+        ("5.1,setosa\n4.9,setosa\n", {}, {"Var1": [5.1, 4.9], "Var2": ["setosa"] * 2}),
+        ("Iris data\n1.5,2\n3,5\n", {}, {"Var1": [1.5, 3], "Var2": [2, 5]}),
+        ("1,5;2\n3;4,5\n", {}, {"Var1": [1.5, 3], "Var2": [2, 4.5]}),
+        ("1,5 2,5\n3,5 4,5\n", {}, {"Var1": [1.5, 3.5], "Var2": [2.5, 4.5]}),
+        ("\t1\t\t2\n\t3\t\t5\n", {}, {"Var1": [1, 3], "Var2": [2, 5]}),
+        ("1\t2\n3\t\t5\n4\t7\n", {}, {"Var1": [1, 3, 4], "Var2": [2, 5, 7]}),
+        ("p,x\ne,x\np,y\n", {}, {"Var1": ["p", "e", "p"], "Var2": ["x", "x", "y"]}),
+        ("1/2/20,a\n1/3/20,b\n", {}, {"Var1": ["1/2/20", "1/3/20"], "Var2": ["a", "b"]}),
+        ("kind,cap\np,x\ne,y\n", {}, {"kind": ["p", "e"], "cap": ["x", "y"]}),
+        ("land,2019,2020\nA,1.5,2\n", {}, {"land": ["A"], "x2019": [1.5], "x2020": [2]}),
+        (",0\n0,7.5\n1,2\n", {}, {"Var1": [0, 1], "x0": [7.5, 2]}),
+        ('"a" "b"\n"1" 0.5 2\n', {}, {"Var1": [1], "a": [0.5], "b": [2]}),
+        ("# x y\n1 2\n", {}, {"x": [1], "y": [2]}),
+        ("#,v\n1,2\n", {}, {"x_": [1], "v": [2]}),
+        ("id,v\n#1,2\n#2,3\n", {}, {"id": ["#1", "#2"], "v": [2, 3]}),
+        ("c,v\n#f00,2\nred,3\nblue,4\n", {}, {"c": ["#f00", "red", "blue"], "v": [2, 3, 4]}),
+        ("a,a,a_1\n1,2,3\n", {}, {"a": [1], "a_2": [2], "a_1": [3]}),
+        ("a,b\n", {}, {"a": [], "b": []}),
+        ('a,b\n1,"x\n\n# y"\n2,12" pipe\n', {}, {"a": [1, 2], "b": ["x\n\n# y", '12" pipe']}),
+        ("kids\n" + "0\n1\n3+\n" * 3, {}, {"kids": ["0", "1", "3+"] * 3}),
+        ("ticket\n" + "\n".join("1A2B3C4E5F6"), {}, {"ticket": list("1A2B3C4E5F6")}),
+        ("a;b\n1,234;2\n", {}, {"a": [1.234], "b": [2]}),
+        (
+            "a;b\n" + "1.234;2\n" * 40 + "5;0,5\n",
+            {},
+            {"a": [1234] * 40 + [5], "b": [2] * 40 + [0.5]},
+        ),
+        ("a;b\n1.234;2\n", {"DecimalSeparator": "."}, {"a": [1.234], "b": [2]}),
+        ("a\tb\n1,234\t2\n", {"ThousandsSeparator": ","}, {"a": [1234], "b": [2]}),
+        ("a;b\n1 234;2\n", {"ThousandsSeparator": " "}, {"a": [1234], "b": [2]}),
+        ("mass\n1,5\n2,5\n", {"DecimalSeparator": ","}, {"mass": [1.5, 2.5]}),
+        ("0,1\n5,3\n", {"ReadVariableNames": True}, {"x0": [5], "x1": [3]}),
+        ("a,b\nc,d\n", {"ReadVariableNames": False}, {"Var1": ["a", "c"], "Var2": ["b", "d"]}),
+        ("a,b\nleft,right\n1,2\n", {"VariableUnitsLine": 2}, {"a": [1], "b": [2]}),
+        ("a,b\nleft,right\n1,2\n", {"NumHeaderLines": 1}, {"left": [1], "right": [2]}),
+    ],
 )
-def test_files_that_cannot_be_read(name, cause):
+def test_names_and_rows_are_told_apart(text, options, expected):
+    assert oc.readtable(written(text), **options).to_dict("list") == expected
+
+
+def test_a_long_preamble_is_skipped():
+    table = oc.readtable(written("Gain: 7\n" * 200 + LONG))
+    assert table.to_dict("list") == {"a": [1] * 100, "b": [2] * 100}
+
+
+def test_units_are_kept():
+    table = oc.readtable(written("t,v\ns,m/s\n1,2\n"))
+    assert table.attrs["VariableUnits"] == {"t": "s", "v": "m/s"}
+
+
+def test_a_row_of_totals_is_kept_with_a_warning():
+    with pytest.warns(oc.OctaveWarning, match="the last row, 'Total'"):
+        assert oc.readtable(written("k,v\nx,1\ny,2\nTotal,3\n")).v.tolist() == [1, 2, 3]
+
+
+def test_an_error_cell_among_text_is_missing():
+    assert oc.readtable(written("k,v\n#N/A,1\nx,2\n")).k.isna().tolist() == [True, False]
+
+
+def test_numbers_with_thousands_are_exact():
+    numbers = np.random.default_rng(0).uniform(1e3, 1e6, (200, 1))
+    text = "".join(f"{number:,}\t0.5\n" for number in numbers.ravel())
+    assert bits(oc.readmatrix(written(text), ThousandsSeparator=",")[:, :1]) == bits(numbers)
+
+
+@pytest.mark.parametrize("read", [oc.load, oc.readmatrix, lambda f: oc.readtable(f).to_numpy()])
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#WERT!", "#\u00a1VALOR!", "#\u041d/\u0414"])
+def test_no_row_is_lost_to_an_error_cell(read, separator, error):
+    text = "@,1\n2,@\n@,@\n4,6\n".replace(",", separator).replace("@", error)
+    expected = np.array([[np.nan, 1], [2, np.nan], [np.nan, np.nan], [4, 6]])
+    assert bits(read(written(text))) == bits(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,,2\n3,4,5\n", [[1, np.nan, 2], [3, 4, 5]]),
+        ("1\t\t2\n5\t3\t4\n", [[1, np.nan, 2], [5, 3, 4]]),
+        ("1\t\t2\n3\t\t4\n", [[1, 2], [3, 4]]),
+        ("1,5;2\n3;4,5\n", [[1.5, 2], [3, 4.5]]),
+        ('sep=,\n"1","2"\n,\n', [[1, 2]]),
+        ("#N/A means none\n#NOTE!\n1 #N/A # or 2\n", [[1, np.nan]]),
+    ],
+)
+def test_load_of_what_spreadsheets_save(text, expected):
+    assert bits(oc.load(written(text), squeeze=False)) == bits(np.array(expected, float))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,2\n3,about 5.1\n", "'about 5.1' on line 2 is not a number"),
+        ("5%,3\n6%,4\n", "'5%' on line 1 is not a number"),
+        ("1,2\n#ODD!,4\n", "'#ODD!' on line 2 is not a number"),
+        ("1\t\t2\n\t3\t4\n", "extra tabs may line up the columns or leave fields empty"),
+        ("1,2;3,4\n", "semicolons may end rows"),
+    ],
+)
+def test_load_names_the_field(text, cause):
     with pytest.raises(oc.OctaveError, match=cause):
-        oc.readtable(name)
+        oc.load(written(text))
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    arrays(float, st.tuples(st.integers(1, 30), st.integers(2, 4))),
+    st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", "|."]),
+    st.sampled_from(["", "Measurements\n", "Plot: 7\n\n# a note\n"]),
+    st.sampled_from(["NaN", "#N/A", "?"]),
+)
+def test_any_table_comes_back_bit_for_bit(numbers, marks, title, missing):
+    numbers = np.vstack([np.where(np.isnan(numbers), np.nan, numbers), numbers[:1].size * [0.5]])
+    names = ["alpha", "beta", "gamma", "delta"][: numbers.shape[1]]
+    body = "".join(marks[0].join(map(repr, row)) + "\n" for row in numbers.tolist())
+    body = body.replace(".", marks[1]).replace("nan", missing)
+    table = oc.readtable(written(f"{title}{marks[0].join(names)}\n{body}"))
+    assert list(table) == names
+    assert bits(table.to_numpy()) == bits(oc.readmatrix("file.csv")) == bits(numbers)

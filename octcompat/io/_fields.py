@@ -1,0 +1,278 @@
+"""What the fields of a table mean: numbers however they are spelt, missing values and text."""
+
+import contextlib
+import functools
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from octcompat.io._values import Array, FileError
+
+Cell: TypeAlias = str | float
+Kind: TypeAlias = Literal["empty", "missing", "number", "date", "word"]
+
+_ERRORS_BY_LANGUAGE = """
+    #N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #FIELD! #BLOCKED!
+    #CONNECT! #BUSY! #UNKNOWN! #PYTHON! #GETTING_DATA
+    #NV #WERT! #BEZUG! #ZAHL! #ÜBERLAUF! #KALK!
+    #VALEUR! #NOM? #NOMBRE! #NUL!
+    #N/D #¡DIV/0! #¡VALOR! #¡REF! #¿NOMBRE? #¡NUM! #¡NÚM! #¡NULO!
+    #VALOR! #NOME? #NÚM! #NULO! #VALORE! #RIF! #NULLO!
+    #N/B #DEEL/0! #WAARDE! #VERW! #NAAM? #GETAL! #LEEG!
+    #SAKNAS! #DIVISION/0! #VÄRDEFEL! #REFERENS! #NAMN? #OGILTIGT! #SKÄRNING!
+    #I/T #VÆRDI! #REFERENCE! #NAVN? #VERDI!
+    #PUUTTUU! #JAKO/0! #ARVO! #VIITTAUS! #NIMI? #LUKU! #TYHJÄ!
+    #N/D! #DZIEL/0! #ARG! #ADR! #NAZWA? #LICZBA! #ZERO!
+    #NENÍ_K_DISPOZICI #DĚLENÍ_NULOU! #HODNOTA! #ODKAZ! #NÁZEV? #ČÍSLO!
+    #HIÁNYZIK #ZÉRÓOSZTÓ! #ÉRTÉK! #HIV! #NÉV? #SZÁM! #NULLA!
+    #YOK #SAYI/0! #DEĞER! #BAŞV! #AD? #SAYI! #BOŞ!
+    #Н/Д #ДЕЛ/0! #ЗНАЧ! #ССЫЛКА! #ИМЯ? #ЧИСЛО! #ПУСТО!
+    #Δ/Υ #ΔΙΑΙΡ./0! #ΤΙΜΗ! #ΑΝΑΦ! #ΟΝΟΜΑ? #ΑΡΙΘ! #ΚΕΝΟ!
+"""  # noqa: RUF001
+ERROR_CELLS = frozenset([*_ERRORS_BY_LANGUAGE.split(), *(f"Err:{k}" for k in range(501, 541))])
+NA_SPELLINGS = frozenset(sign + na for sign in ("", "+", "-") for na in ("NA", "na"))
+# These mean missing only among numbers: among text, NA may be a name.
+_MISSING = frozenset(
+    [sign + nan for sign in ("", "+", "-") for nan in ("NaN", "nan", "NAN", "Nan")]
+    + ["", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NULL", "null", "?", ".", *NA_SPELLINGS]
+).union(ERROR_CELLS)
+_ERROR_SHAPE = re.compile(r"#[¡¿]?[^\Wa-z\d][^\sa-z,;|]*[!?](?=[,;|\t]| +[-+.\d#])")
+_FIRST_WORD = re.compile(r'[^\s,;|"]*')
+_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2,4}([ T].*)?|\d+:\d\d([:. ].*)?")
+_GROUP_MARKS = "'\u2019\u00a0\u2009\u202f"
+_TO_ASCII = str.maketrans("\u2212\uff0d\uff0e", "--.")
+# A number in some notation that is not read: 1 234, (5.1) or 5.1-.
+_ODD_NUMBER = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\([\d.,]*\d\)|[\d.,]*\d-")
+_NO_NUMBER = re.compile(r"[/:a-cghj-mo-su-xzA-CGHJ-MO-SU-XZ]")  # not d, e, or those of infinity
+_LARGEST_WHOLE = 2**53
+_MOST_LEVELS = 12
+
+
+class BadField(FileError):
+    """A field that cannot be read without a guess. Whoever knows the line completes the text."""
+
+    def __init__(self, cell: Cell, problem: str) -> None:
+        super().__init__(problem)
+        self.cell = cell
+
+
+class Coded(NamedTuple):
+    """A column as its different cells, each judged once, and the index of each row's."""
+
+    levels: Sequence[Cell]
+    codes: Array
+
+
+Cells: TypeAlias = list[Cell] | Coded
+
+
+def coded(cells: Cells) -> Coded:
+    if isinstance(cells, Coded):
+        return cells
+    index = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
+    return Coded(list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells)))
+
+
+def levels_of(cells: Cells) -> Iterable[Cell]:
+    return cells.levels if isinstance(cells, Coded) else dict.fromkeys(cells)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file spells values. `decimal` is None until known, and `na` is what NA stands for."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+    missing: tuple[str, ...] = ()
+    na: float | None = None
+
+    def number(self, cell: Cell) -> float | None:
+        """The nearest double, NaN for a missing value, or None for anything else."""
+        if not isinstance(cell, str):
+            return cell
+        if self.is_missing(cell):
+            return self.na if self.na is not None and cell in NA_SPELLINGS else math.nan
+        return _parse(cell, self.decimal or ".", self.thousands)
+
+    def is_missing(self, field: str) -> bool:
+        return field in _MISSING or field in self.missing
+
+    def plain_missing(self) -> list[str]:
+        """The commonest fields that give an ordinary NaN, for a parser that takes a list."""
+        common = ["", "NaN", "nan", "?", "#N/A", "#DIV/0!", "#VALUE!", "NULL", "null", "N/A"]
+        return [*common, *self.missing, *(["NA"] if self.na is None else [])]
+
+    def kind(self, field: str) -> Kind:
+        """What a field looks like, whichever decimal mark the file turns out to have."""
+        if self.is_missing(field):
+            return "missing" if field else "empty"
+        if _is_number(self.decimal, self.thousands).fullmatch(field):
+            return "number"
+        return "date" if _DATE.fullmatch(field) else "word"
+
+
+@functools.cache
+def _pattern(decimal: str, thousands: str | None) -> re.Pattern[str]:
+    marks = re.escape(thousands or _GROUP_MARKS + ".,".replace(decimal, ""))
+    grouped = rf"\d+(?:[{marks}]\d+)+" if thousands else rf"[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
+    point = "[.\uff0e]" if decimal == "." else re.escape(decimal)
+    digits = rf"(?:\d++|{grouped})(?:{point}\d*+)?|{point}\d++"
+    return re.compile(rf"[-+\u2212\uff0d]?(?:(?:{digits})(?:[eEdD][-+]?\d+)?|(?ai:inf(?:inity)?))")
+
+
+@functools.cache
+def _is_number(decimal: str | None, thousands: str | None) -> re.Pattern[str]:
+    marks = dict.fromkeys([decimal or ".", ".", ","])
+    return re.compile("|".join(_pattern(mark, thousands).pattern for mark in marks))
+
+
+@functools.cache
+def _to_python(decimal: str, thousands: str | None) -> dict[int, int | None]:
+    groups = dict.fromkeys(map(ord, thousands or _GROUP_MARKS + ".,"))
+    return {**groups, **_TO_ASCII, **str.maketrans(f"dD{decimal}", "ee.")}
+
+
+def _parse(field: str, decimal: str, thousands: str | None) -> float | None:
+    if _pattern(decimal, thousands).fullmatch(field) is None:
+        return None
+    return float(field.translate(_to_python(decimal, thousands)))
+
+
+def is_comment(text: str) -> bool:
+    """Whether text is a comment from its start on. A spreadsheet's error starts with # too."""
+    if not text.startswith(("#", "%")):
+        return False
+    word = _FIRST_WORD.findall(text)[0]
+    if word in ERROR_CELLS:
+        return re.match(r" +(?!(?i:nan?|inf)\b)[^\W\d]", text[len(word) :]) is not None
+    return _ERROR_SHAPE.match(text) is None
+
+
+def proven_marks(fields: Iterable[Cell]) -> Counter[str]:
+    """How many fields are numbers with only one of the two decimal marks, as 2,5 is."""
+    point, comma = _pattern(".", None).fullmatch, _pattern(",", None).fullmatch
+    marked = [f for f in fields if isinstance(f, str) and ("." in f or "," in f)]
+    return Counter("." if point(f) else "," for f in marked if bool(point(f)) != bool(comma(f)))
+
+
+def decimal_mark(columns: Iterable[Cells], separator: str | None) -> str:
+    """The decimal mark of a table. Where only the likes of 1,234 occur, custom may settle it."""
+    fields = [cell for column in columns for cell in levels_of(column) if isinstance(cell, str)]
+    if marks := proven_marks(fields):
+        return marks.most_common(1)[0][0]
+    customary, other = ",." if separator == ";" else ".,"
+    for field in fields:
+        if other in field and _parse(field, other, None) is not None:
+            raise BadField(
+                field,
+                f"in which {other!r} may mark decimals or thousands. "
+                f"Give DecimalSeparator={other!r} or ThousandsSeparator={other!r}",
+            )
+    return customary
+
+
+def as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
+
+
+def text_column(cells: Cells, notation: Notation) -> Array:
+    """An object array of `str`, with None for empty fields and a spreadsheet's errors."""
+    levels, codes = coded(cells)
+    missing = ERROR_CELLS.union(notation.missing, [""])
+    texts = [unicodedata.normalize("NFC", as_text(cell)) for cell in levels]
+    return np.array([None if text in missing else text for text in texts], object)[codes]
+
+
+def typed_column(cells: Cells, notation: Notation, *, strict: bool = False) -> Array:
+    """Numbers or text. Numbers with a stray word are refused, and if `strict`, any word is."""
+    numbers = None if isinstance(cells, Coded) else _plain_numbers(cells, notation)
+    if numbers is None:
+        levels, codes = cells = coded(cells)
+        if not strict and _is_plainly_text(cells, notation):
+            return text_column(cells, notation)
+        values = list(map(notation.number, levels))
+        if None in values:
+            if not strict and _is_text(cells, values, notation):
+                return text_column(cells, notation)
+            is_word = np.array([value is None for value in values])
+            word = str(levels[codes[is_word[codes].argmax()]])
+            raise BadField(word, _why_no_number(word, notation))
+        numbers = np.array(values, np.float64)[codes]
+    if not strict and may_have_lost_digits(numbers):
+        levels, codes = coded(cells)
+        for dtype in (np.int64, np.uint64):
+            with contextlib.suppress(ValueError, OverflowError):
+                return np.array([int(str(cell)) for cell in levels], dtype)[codes]
+    return numbers
+
+
+def may_have_lost_digits(numbers: Array) -> bool:
+    """Whether these could be 64-bit integers that a double cannot hold."""
+    return bool(numbers.size and _LARGEST_WHOLE <= np.abs(numbers).max() <= 2.0**64)
+
+
+def _plain_numbers(cells: Sequence[Cell], notation: Notation) -> Array | None:
+    """The short way, for a column that Python's own `float` reads rightly."""
+    if notation.missing or notation.thousands or notation.decimal not in (".", ","):
+        return None
+    try:
+        joined = "\n".join(cells)  # type: ignore[arg-type]  # a sheet's floats raise TypeError
+        if "_" in joined or "a" in joined or "A" in joined:  # 1_0, and NaN with its sign
+            return None
+        if notation.decimal == ",":
+            if "." in joined or joined.count("\n") >= len(cells):
+                return None
+            cells = joined.replace(",", ".").split("\n")
+        return np.fromiter(map(float, cells), np.float64, len(cells))
+    except (TypeError, ValueError):
+        return None
+
+
+def _is_plainly_text(cells: Coded, notation: Notation) -> bool:
+    """The short way, for a column in which most fields have what no number has."""
+    is_word = [
+        isinstance(cell, str) and bool(_NO_NUMBER.search(cell)) and not notation.is_missing(cell)
+        for cell in cells.levels
+    ]
+    has_own_marks = notation.thousands or notation.decimal not in (".", ",")
+    words = int(np.count_nonzero(np.take(is_word, cells.codes)))
+    return not has_own_marks and words * 2 > len(cells.codes)
+
+
+def _is_text(cells: Coded, values: list[float | None], notation: Notation) -> bool:
+    """Whether a column with words in it is text, as opposed to numbers with a slip among them."""
+    words, numbers, total = Counter[str](), [], 0
+    counts = np.bincount(cells.codes, minlength=len(values)).tolist()
+    for cell, value, count in zip(cells.levels, values, counts, strict=True):
+        if value is None:
+            words[str(cell)] += count
+        elif math.isnan(value):
+            continue
+        else:
+            numbers.append(value)
+        total += count
+    looks_numeric = _is_number(notation.decimal, notation.thousands).fullmatch
+    misspelt = sum(n for w, n in words.items() if looks_numeric(w) or _ODD_NUMBER.fullmatch(w))
+    if (words.total() - misspelt) * 2 > total:
+        return True
+    if misspelt or not all(number.is_integer() for number in numbers):
+        return False
+    are_codes = len(words) >= 5 and words.total() * 10 >= total  # 113803, PC 17599, A/5 21171
+    is_scale = len({*numbers, *words}) <= _MOST_LEVELS and min(words.values()) >= 3  # 1, 2, 3+
+    return are_codes or (is_scale and all(any(map(str.isalnum, word)) for word in words))
+
+
+def _why_no_number(word: str, notation: Notation) -> str:
+    if notation.kind(word) == "number":
+        return (
+            f"though the decimal mark is {notation.decimal!r}. Correct it, or give DecimalSeparator"
+        )
+    if " " in word and _ODD_NUMBER.fullmatch(word):
+        return "which may be one number or several. Give ThousandsSeparator=' ' or Delimiter"
+    return "which is not a number. Correct it, list it in TreatAsMissing, or leave it out by Range"

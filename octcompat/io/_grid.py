@@ -1,0 +1,129 @@
+"""What text files and sheets share: the way from rows of fields to typed columns."""
+
+import abc
+import contextlib
+import itertools
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from octcompat.io._fields import (
+    BadField,
+    Cells,
+    Notation,
+    as_text,
+    coded,
+    decimal_mark,
+    levels_of,
+    text_column,
+    typed_column,
+)
+from octcompat.io._layout import Hints, Layout, Row, find_layout, line_name, uneven_row
+from octcompat.io._values import Array, FileError
+
+# A column before the rules for fields are applied, or an array that needs none.
+RawColumn: TypeAlias = Cells | Array
+
+
+class Area(NamedTuple):
+    """The part of a file to read: slices of its lines and columns, from 0."""
+
+    lines: slice = slice(0, None)
+    columns: slice = slice(0, None)
+
+
+class Grid(abc.ABC):
+    """The rows of a text file, or of a sheet, which has no separator."""
+
+    separator: str | None = None
+
+    def __init__(self, notation: Notation) -> None:
+        self.notation = notation
+
+    @abc.abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """Every row that is not empty, as stripped text."""
+
+    @abc.abstractmethod
+    def raw_columns(self, layout: Layout, as_text: Collection[int]) -> list[RawColumn]:
+        """The columns of the data, of which there is at least one row."""
+
+    def layout(self, hints: Hints) -> Layout:
+        return find_layout(self.rows(), self.notation, self.separator, hints)
+
+    def data_rows(self, layout: Layout) -> Iterator[Row]:
+        """The rows of data, each of the table's width."""
+        first, width = layout.sample[0].line, layout.width
+        for row in self.rows():
+            if row.line < first or (row.fields[0][:1] in "#%" and layout.is_comment(row.fields)):
+                continue
+            yield row if len(row.fields) == width else self._fitted(row, layout)
+
+    def _fitted(self, row: Row, layout: Layout) -> Row:
+        fields, width = row.fields, layout.width
+        if len(fields) >= layout.needed and not any(fields[width:]):
+            return Row(row.line, (fields + [""] * width)[:width])
+        if self.separator == "\t" and len(filled := list(filter(None, fields))) == width:
+            return Row(row.line, filled)  # more tabs than one, to line the columns up
+        raise self.uneven(row, layout)
+
+    def uneven(self, row: Row, layout: Layout) -> FileError:
+        return uneven_row(row, layout.width, self.separator)
+
+    def columns(
+        self,
+        layout: Layout,
+        as_text: Collection[int] = (),
+        *,
+        strict: bool = False,
+        trims: bool = True,
+    ) -> list[Array]:
+        """The typed columns. `trims` drops those at the end that have neither name nor content."""
+        if not layout.sample:
+            return [np.empty(0) for _ in range(layout.needed)]
+        raw = self.raw_columns(layout, as_text)
+        while trims and len(raw) > layout.needed and _is_empty(raw[-1]):
+            raw.pop()
+        pending = {k: cells for k, cells in enumerate(raw) if not isinstance(cells, np.ndarray)}
+        notation, columns = self.notation, []
+        if notation.decimal is None:
+            open_to_numbers = {k: cells for k, cells in pending.items() if k not in as_text}
+            with self._locating(layout, open_to_numbers):
+                mark = decimal_mark(open_to_numbers.values(), self.separator)
+            notation = replace(notation, decimal=mark)
+        for k, cells in enumerate(raw):
+            if isinstance(cells, np.ndarray):
+                columns.append(cells)
+            elif k in as_text:
+                columns.append(text_column(cells, notation))
+            else:
+                with self._locating(layout, {k: cells}):
+                    columns.append(typed_column(cells, notation, strict=strict))
+        return columns
+
+    @contextlib.contextmanager
+    def _locating(self, layout: Layout, columns: dict[int, Cells]) -> Iterator[None]:
+        try:
+            yield
+        except BadField as error:
+            places = []
+            for k, (levels, codes) in zip(columns, map(coded, columns.values()), strict=True):
+                rows = np.flatnonzero(np.array([cell == error.cell for cell in levels])[codes])
+                places += [(row, k) for row in rows[:1].tolist()]
+            index, k = min(places)
+            line = next(itertools.islice(self.data_rows(layout), index, None)).line
+            raise self.bad_field(line, k, as_text(error.cell), str(error)) from None
+
+    def bad_field(self, line: int, position: int, field: str, problem: str) -> FileError:
+        where = f"{line_name(line, self.separator)} has {field[:40]!r} in column {position + 1}"
+        return MixedColumn(f"{where}, {problem}")
+
+
+class MixedColumn(FileError):
+    """A column of numbers has a field that cannot be read as one."""
+
+
+def _is_empty(cells: RawColumn) -> bool:
+    return not isinstance(cells, np.ndarray) and all(cell == "" for cell in levels_of(cells))
