@@ -1,11 +1,14 @@
 """Threads, fork and Ctrl-C leave correct results and a usable process."""
 
 import os
+import platform
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from octcompat._engine import threads
 from tests.interpreter import run_python
 
 # Large enough for every job to use the engine's threads.
@@ -84,8 +87,8 @@ for name, job in JOBS.items():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kilobytes", "cached"), [(128, False), (128, True), (256, True)])
-def test_every_trainer_in_a_thread_with_a_small_stack(kilobytes, cached, tmp_path):
+@pytest.mark.parametrize("kilobytes", [128, 256])
+def test_every_trainer_in_a_thread_with_a_small_stack(kilobytes):
     script = f"""
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -98,5 +101,36 @@ with ThreadPoolExecutor(1) as pool:
 print(all((job(2) == result).all() for job, result in zip(JOBS.values(), results)))
 print(threading.stack_size() // 1024)
 """
-    environment = {} if cached else {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert run_python(JOBS + script, **environment).stdout.split() == ["True", str(kilobytes)]
+    assert run_python(JOBS + script).stdout.split() == ["True", str(kilobytes)]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="others allow no stack so small")
+def test_compiling_takes_none_of_the_callers_stack(tmp_path):
+    script = """
+import threading, numba
+from octcompat import fcnnpredict
+threading.stack_size(64 * 1024)
+threading.Thread(target=lambda: print(fcnnpredict([1, 1], [0, 0], "relu", "none", 1))).start()
+"""
+    assert run_python(script, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "[1]\n"
+
+
+@pytest.mark.parametrize(("share_of_a_core", "size"), [(1.0, 2), (0.5, 1)])
+def test_a_spinning_team_rests_while_a_member_lacks_a_core(monkeypatch, share_of_a_core, size):
+    clock = SimpleNamespace(wall=0.0, processor=0.0)
+    clock.perf_counter, clock.thread_time = lambda: clock.wall, lambda: clock.processor
+    monkeypatch.setattr(threads, "time", clock)
+    monkeypatch.setattr(threads, "run_parts", lambda task, n: [task(i, n) for i in range(n)])
+
+    def work(part, parts):
+        clock.wall += 0.02 / parts
+        clock.processor += 0.02 * (share_of_a_core if part else 1)
+
+    team = threads.SpinningTeam()
+    for _ in range(3):
+        assert team.size(2) == 2
+        team.run(work, 2)
+    assert team.size(2) == size
+    clock.wall += 1
+    assert team.size(2) == 2

@@ -13,7 +13,7 @@ from octcompat._engine.layout import Floats, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._engine.records import NO_FLOATS, Descent, Visits
-from octcompat._engine.threads import available_cores, run_parts
+from octcompat._engine.threads import available_cores, spinning_team
 
 _WORK_PER_VISIT = 2  # forward passes' worth, for the same time between returns to Python
 _WORK_SCORED_INSIDE = 8_000_000  # above this, an epoch is scored from Python, on threads
@@ -45,8 +45,8 @@ class _Descent:
         )
 
     def _descend(self, visits: Visits) -> float:
-        batch, state = self.batch, self.state
-        board, result = compiled.team.new_board(self.team_size, len(state.zeros)), [0.0]
+        batch, state, size = self.batch, self.state, spinning_team.size(self.team_size)
+        board, result = compiled.team.new_board(size, len(state.zeros)), [0.0]
 
         def work(part: int, parts: int) -> None:
             if part:
@@ -56,7 +56,7 @@ class _Descent:
                 compiled.team.dismiss(board)
 
         try:
-            run_parts(work, self.team_size)
+            spinning_team.run(work, size)
         finally:  # on Ctrl-C too
             compiled.team.dismiss(board)
         return result[0]

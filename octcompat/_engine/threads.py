@@ -10,9 +10,14 @@ import functools
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable
 
 Task = Callable[[int, int], object]
+
+_JUDGED_AFTER = 0.05  # seconds: several ticks of the coarsest clock of processor time
+_LEAST_SHARE_OF_A_CORE = 0.7
+_REST_PER_SECOND_TRIED, _LONGEST_REST = 10, 2.0
 
 
 def available_cores() -> int:
@@ -76,3 +81,39 @@ def run_parts(task: Task, parts: int) -> None:
     task(0, parts)
     for other in others:
         other.finish()
+
+
+class SpinningTeam:
+    """Runs parts that wait for each other by spinning, which pays only while each has a core.
+
+    Once a member has gone short of processor time, the team rests and one thread does the work.
+    """
+
+    def __init__(self) -> None:
+        self._rests_until = self._elapsed = 0.0
+        self._worked: dict[int, float] = {}
+
+    def size(self, wanted: int) -> int:
+        return wanted if wanted > 1 and time.perf_counter() >= self._rests_until else 1
+
+    def run(self, task: Task, parts: int) -> None:
+        if parts == 1:
+            task(0, 1)
+            return
+        worked, start = self._worked, time.perf_counter()
+
+        def timed(part: int, parts: int) -> None:
+            before = time.thread_time()
+            task(part, parts)
+            worked[part] = worked.get(part, 0.0) + time.thread_time() - before
+
+        run_parts(timed, parts)
+        now = time.perf_counter()
+        self._elapsed = elapsed = self._elapsed + now - start
+        if elapsed >= _JUDGED_AFTER:
+            if min(worked[part] for part in range(parts)) < _LEAST_SHARE_OF_A_CORE * elapsed:
+                self._rests_until = now + min(_REST_PER_SECOND_TRIED * elapsed, _LONGEST_REST)
+            self._elapsed, self._worked = 0.0, {}
+
+
+spinning_team = SpinningTeam()  # one for the process, so that short fits learn from each other
