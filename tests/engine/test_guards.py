@@ -9,42 +9,45 @@ from pathlib import Path
 import pytest
 
 from octcompat._engine.kernels import products
-from tests.interpreter import ROOT, run_python
+from tests.interpreter import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs mprotect")]
 
-CHECK = "from tests.engine.guards import check_every_trainer as check\n"
 KERNELS = """sweep descend assist adam_step momentum_step deviations store_layer all_finite
 add_ridge move gather_gradient quasi_newton_direction advance"""
+SOURCE = Path(products.__file__).read_text("utf-8")
+MUTATIONS = {
+    "a tile's row past the last": ("from_zero, rows - i, steps", "from_zero, rows - i + 1, steps"),
+    "a panel one line short": ("_DEPTH * _PANEL_COLUMNS)", "_DEPTH * _PANEL_COLUMNS - 8)"),
+    "a read before the start": ("finite_run(right, 1,", "finite_run(at(right, -1), 1,"),
+}
 
 
-def test_no_kernel_leaves_its_buffers():
-    called = run_python(CHECK + "print(*check(25), sep='\\n')").stdout.splitlines()
+def run_guarded(product_source, examples, folder):
+    (folder / "twin.py").write_text(product_source, "utf-8")
+    code = f"""
+import {products.__name__}, twin  # kernels call the product by name, and the later one wins
+from tests.engine.guards import check_every_trainer
+print(*check_every_trainer({examples}), sep="\\n")
+"""
+    return subprocess.run(
+        [sys.executable, "-c", code], cwd=folder, env={**os.environ, "PYTHONPATH": str(ROOT)},
+        capture_output=True, text=True, timeout=600,
+    )  # fmt: skip
+
+
+def test_no_kernel_leaves_its_buffers(tmp_path):
+    result = run_guarded(SOURCE, 25, tmp_path)
+    assert result.returncode == 0, result.stderr
+    called = result.stdout.splitlines()
     assert {name for name in called if not name.startswith("malloc")} == set(KERNELS.split())
     assert f"malloc {8 * 128 * 128}" in called  # a packed panel
     assert f"malloc {8 * 64 * 128}" in called  # a list of nonzeros
 
 
-MUTATIONS = {
-    "a tile's row past the last": ("from_zero, rows - i, steps", "from_zero, rows - i + 1, steps"),
-    "a panel one line short": (
-        "_PANEL_DEPTH * _PANEL_COLUMNS)",
-        "_PANEL_DEPTH * _PANEL_COLUMNS - 8)",
-    ),
-    "a read before the start": ("finite_run(right, 1,", "finite_run(at(right, -1), 1,"),
-}
-
-
 @pytest.mark.parametrize(("right", "wrong"), MUTATIONS.values(), ids=MUTATIONS)
 def test_an_overrun_is_caught(tmp_path, right, wrong):
-    source = Path(products.__file__).read_text("utf-8")
-    assert source.count(right) == 1
-    (tmp_path / "mutant.py").write_text(source.replace(right, wrong), "utf-8")
-    # Kernels call the product by name, and the later definition wins.
-    code = f"import {products.__name__}, mutant\n{CHECK}check(1)"
-    result = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(ROOT)},
-        capture_output=True, text=True, timeout=300,
-    )  # fmt: skip
+    assert SOURCE.count(right) == 1
+    result = run_guarded(SOURCE.replace(right, wrong), 1, tmp_path)
     faulted = -result.returncode in (signal.SIGSEGV, signal.SIGBUS)
     assert faulted or "wrote between two regions" in result.stderr, result.stderr

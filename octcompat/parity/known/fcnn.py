@@ -12,6 +12,7 @@ from octcompat.parity.known.evidence import (
     nonfinite,
     numbers,
     refusal,
+    text,
 )
 
 _TOLERANCES = ("GradientTolerance", "LossTolerance", "StepTolerance")
@@ -49,10 +50,28 @@ def _octave_diverged(e: Evidence) -> bool:
     return e.differs_only_in("Mdl|printed|next draws") and nonfinite(e.theirs)
 
 
+def _octave_never_moved(e: Evidence) -> bool:
+    """Whether L-BFGS gave up its first line search, and so returned the initial weights."""
+    fields = e.theirs.fields or {}
+    gave_up = "Criterion" in fields and text(fields["Criterion"]).startswith("Line search")
+    return gave_up and not fields["Loss"].size and e.differs_only_in("Mdl|printed")
+
+
+def _tanh_overflows_at_once(e: Evidence) -> bool:
+    """Whether a bound on the initial activations lets a tanh overflow."""
+    bound = np.abs(numbers(e.arg(1))).max()
+    for layer in e.theirs["LayerWeights"].items:
+        with np.errstate(over="ignore"):
+            bound = max(bound, 1) * np.abs(layer.array).sum(axis=1).max()
+    return bool(bound > 709.78)
+
+
 def _tanh_overflow(e: Evidence) -> bool:
     if not e.has_text("tanh") or not e.differs_only_in("") or e.warned("diverged"):
         return False
     if e.name == "fcnntrain":
+        if _octave_never_moved(e):
+            return _tanh_overflows_at_once(e)
         return nonfinite(e.theirs["LayerWeights"]) and e.differs_only_in("Mdl|printed")
     outputs = e.attempt.call.outputs
     return len(outputs) == 2 and nonfinite(outputs[1])
@@ -144,10 +163,14 @@ KNOWN = (
     Known(
         "fcnntrain fcnnpredict",
         "tanh of a value beyond ±709.78",
-        "NaN",
+        "NaN; if that is at the initial weights, L-BFGS may return them untrained",
         "±1, except inside a line search, where the NaN steers Octave's search and is kept",
         _tanh_overflow,
-        ("train (1e4 * X, Y);", "[~, s] = fcnnpredict (W, B, 'tanh', 'linear', [800, 800]);"),
+        (
+            "train (1e4 * X, Y);",
+            "train (1e4 * X, Y, 0, struct ('Solver', 'lbfgs'));",
+            "[~, s] = fcnnpredict (W, B, 'tanh', 'linear', [800, 800]);",
+        ),
     ),
     Known(
         "fcnntrain",
@@ -157,6 +180,17 @@ KNOWN = (
         "on, and `Criterion` is `Training diverged.`",
         lambda e: e.warned("diverged") and _octave_diverged(e),
         ("fcnntrain (X, Y, 2, 'linear', 'softmax', 1, 1e308, 3, false, 1);",),
+    ),
+    Known(
+        "fcnntrain",
+        "Data so large that the gradient overflows at the initial weights, under L-BFGS",
+        "returns those weights, with `Line search could not improve the objective.`",
+        "a warning that training diverged, and NaN weights",
+        lambda e: e.warned("diverged") and _octave_never_moved(e),
+        (
+            "fcnntrain (1e200 * X, Y, 2, 'linear', 'linear', 1, 0.1, 3, false, 2, "
+            "struct ('Solver', 'lbfgs'));",
+        ),
     ),
     Known(
         "fcnntrain",
