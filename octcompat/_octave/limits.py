@@ -12,15 +12,17 @@ _CONTAINER_LIMIT_FILES = (
     "/sys/fs/cgroup/memory.max",
     "/sys/fs/cgroup/memory/memory.limit_in_bytes",
 )
-_ASSUMED_MEMORY = 2**40  # where the system does not say, as on Windows
 
 
 @functools.cache
 def memory_limit() -> int:
     """Bytes of memory that this machine, or the container around this process, has."""
-    limits = [_ASSUMED_MEMORY]
-    if hasattr(os, "sysconf"):
+    if hasattr(os, "sysconf"):  # which spares an import
         limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    else:
+        import psutil
+
+        limits = [psutil.virtual_memory().total]
     for path in map(Path, _CONTAINER_LIMIT_FILES):
         if os.access(path, os.R_OK) and (text := path.read_text().strip()).isdigit():
             limits.append(int(text))
