@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from pytest_octcompat import octave  # noqa: F401 - also where the plugin is not installed
+from tests import slow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -12,6 +13,17 @@ def pytest_addoption(parser):
         "--record",
         action="store_true",
         help="rewrite the selected modules' recordings from the live Octave",
+    )
+    parser.addoption(
+        "--list-slow",
+        action="store_true",
+        help="time the tests that carry no slow mark, and rewrite tests/slow.txt",
+    )
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(
+        slow.Timer() if config.getoption("--list-slow") else slow.Marker()
     )
 
 
