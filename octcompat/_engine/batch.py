@@ -51,7 +51,10 @@ class Cost(NamedTuple):
 
 
 @functools.lru_cache(maxsize=256)
-def cost(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> Cost:
+def prepare(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> Cost:
+    """Load the code that such a network needs, and say what a row of it costs."""
+    compiled.activations.prepare(activations)
+    compiled.products.prepare(padded(max(widths[1:])))
     work = _WORK_PER_ROW + sum(map(layer_work, widths, widths[1:], activations))
     size = sum(map(padded, widths[1:]))
     rows = min(max(_BLOCK_SIZE // size // 6 * 6, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
@@ -87,7 +90,7 @@ def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Fl
     """The 0-based place of each row's first largest score, and the scores."""
     widths, activations, rows = network.widths, network.activations, len(X)
     data, depth = Data(X, rows, *_steps(X, widths[0])), len(activations)
-    row_work, _, block_rows = cost(widths, activations)
+    row_work, _, block_rows = prepare(widths, activations)
     layout = plan(widths, activations, min(rows, block_rows), False)
     places, scores = np.empty(rows, np.int64), np.empty(rows * widths[-1])
     results = Results(scores, places, NO_FLOATS)
@@ -134,7 +137,7 @@ class BatchPass:
         self.network = network
         self.rows = len(problem.X)
         longest = min(self.rows, rows or self.rows)
-        row_work, row_size, block_rows = cost(network.widths, network.activations)
+        row_work, row_size, block_rows = prepare(network.widths, network.activations)
         self.parts = 1 if network.custom else useful_threads(threads, longest * row_work)
         if dropout:
             block_rows = longest

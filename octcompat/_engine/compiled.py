@@ -5,9 +5,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from octcompat._engine.kernels import batch, sgd, team, updates, vectors
+    from octcompat._engine.kernels import activations, batch, products, sgd, team, updates, vectors
 
-__all__ = ["batch", "sgd", "team", "updates", "vectors"]
+__all__ = ["activations", "batch", "products", "sgd", "team", "updates", "vectors"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -101,8 +101,26 @@ def linked(function: Function) -> Function:
 
     Its annotations give its machine signature. Records reach it through `with_pointers`.
     """
+    return cast(Function, numba_internals.shared(_stamped(function), _signature(function)))
+
+
+def on_demand(function: Function) -> Function:
+    """Like `linked`, for code that few fits need: it is compiled only once it is `require`d.
+
+    Until then, one with a result returns 0, and one without must not be called.
+    """
+    callable_ = numba_internals.shared_on_demand(_stamped(function), _signature(function))
+    return cast(Function, callable_)
+
+
+def require(*functions: Callable[..., Any]) -> None:
+    for function in functions:
+        numba_internals.require(function)
+
+
+def _signature(function: Callable[..., Any]) -> Any:
     *arguments, result = map(machine_type, function.__annotations__.values())
-    return cast(Function, numba_internals.shared(_stamped(function), result(*arguments)))
+    return result(*arguments)
 
 
 def cache_folder() -> Path | None:

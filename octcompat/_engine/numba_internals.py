@@ -1,6 +1,7 @@
 """Every use of a private or undocumented part of Numba and llvmlite. Check it for each release."""
 
 import contextlib
+import ctypes
 import functools
 import inspect
 import os
@@ -35,6 +36,7 @@ _ARITHMETIC = {"error_model": "numpy"}
 CPU_FEATURES: list[str] = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _kept_code: list[Any] = []  # compiled code lives only as long as its owner
 _unlinked: list[Callable[[], None]] = []  # in order of definition, so callees come first
+_slots: dict[str, tuple[ctypes.c_void_p, Function, Any]] = {}
 
 if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its parent's compilation
     os.register_at_fork(
@@ -164,21 +166,51 @@ def inlined(function: Function) -> Function:
 def shared(function: Function, signature: Any) -> Function:
     """What kernels use to call the one copy of a function, which is compiled before they are."""
     symbol = f"octcompat_{function.__qualname__}"
-
-    def link() -> None:
-        kinds = signature.args, signature.return_type
-        code = CFunc(function, kinds, {}, {"_nrt": False, **_ARITHMETIC})
-        code._cache = _cache_for(function)
-        code.compile()
-        _kept_code.append(code)
-        define_symbol(symbol, code.address)
-
-    _unlinked.append(link)
+    _unlinked.append(lambda: define_symbol(symbol, _address_of(function, signature)))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return call(builder, symbol, context.get_value_type(signature.return_type), *values)
 
     return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
+
+
+def shared_on_demand(function: Function, signature: Any) -> Function:
+    """Like `shared`, but called through a slot that stays empty until `require` fills it."""
+    symbol, slot = f"octcompat_slot_{function.__qualname__}", ctypes.c_void_p()
+    _slots[function.__name__] = slot, function, signature
+    _kept_code.append(slot)
+    define_symbol(symbol, ctypes.addressof(slot))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = context.get_value_type(signature.return_type)
+        kind = ir.FunctionType(result, [value.type for value in values]).as_pointer()
+        module = builder.module
+        place = module.globals.get(symbol) or ir.GlobalVariable(module, kind, symbol)
+        address = builder.load(place)
+        if signature.return_type == types.void:
+            return builder.call(address, values)
+        outcome = variable(builder, result(0))
+        with builder.if_then(cgutils.is_not_null(builder, address)):
+            builder.store(builder.call(address, values), outcome)
+        return builder.load(outcome)
+
+    return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
+
+
+def require(on_demand: Function) -> None:
+    slot, function, signature = _slots[on_demand.__name__]
+    if slot.value is None:
+        slot.value = _compile(_address_of, function, signature)
+
+
+@functools.cache
+def _address_of(function: Function, signature: Any) -> int:
+    kinds = signature.args, signature.return_type
+    code = CFunc(function, kinds, {}, {"_nrt": False, **_ARITHMETIC})
+    code._cache = _cache_for(function)
+    code.compile()
+    _kept_code.append(code)
+    return int(code.address)
 
 
 def define_symbol(name: str, address: int) -> None:

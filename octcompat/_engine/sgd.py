@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.batch import WORK_PER_CALL, BatchPass, cost
+from octcompat._engine.batch import WORK_PER_CALL, BatchPass, prepare
 from octcompat._engine.layout import Floats, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
@@ -32,7 +32,7 @@ class _Descent:
         shares = problem.shares()
         scales = None if shares is None else self.rows * shares
         self.batch = BatchPass(network, problem, settings.threads, scales)
-        self.row_work = cost(network.widths, network.activations).row_work
+        self.row_work = prepare(network.widths, network.activations).row_work
         team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
         largest = max(padded(a) * padded(b) for a, b in itertools.pairwise(network.widths))

@@ -44,7 +44,13 @@ class Guards:
     def install(self):
         for name in "malloc", "free":
             define_symbol(name, ctypes.cast(getattr(self, name), ctypes.c_void_p).value)
-        for module in map(functools.partial(getattr, compiled), compiled.__all__):
+        for module in (
+            compiled.batch,
+            compiled.sgd,
+            compiled.team,
+            compiled.updates,
+            compiled.vectors,
+        ):
             for name, value in list(vars(module).items()):
                 is_wrapped = hasattr(value, "__wrapped__") and value.__module__ == module.__name__
                 if is_wrapped and not hasattr(value, "_defn"):  # only kernels call machine code

@@ -115,3 +115,10 @@ def test_a_warm_start_loads_neither_scipys_blas_nor_the_compiler():
 def test_the_cache_folder_is_where_the_kernels_are():
     octcompat.fcnnpredict([1, 1], [0, 0], "relu", "none", 1)
     assert list(cache_folder().glob("batch.sweep_*.nbc"))
+
+
+@pytest.mark.slow
+def test_a_fit_loads_only_the_code_that_it_needs():
+    log = run_python(FITS.replace("tanh", "relu"), NUMBA_DEBUG_CACHE="1").stdout
+    assert "sweep_rows" in log
+    assert not re.search("exponential_family|row_by_row|skipping_zeros|do_share|quasi_newton", log)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from octcompat._engine.compiler import kernel
+from octcompat._engine.compiler import kernel, require
 from octcompat._engine.kernels.machine import Strided, start_of
 from octcompat._engine.kernels.products import Product, compute, multiply_skipping_zeros
 
@@ -17,6 +17,11 @@ def run(a, b, bias, c, only_skipping):
         return multiply_skipping_zeros(product)
     compute(product)
     return width
+
+
+@pytest.fixture(autouse=True)
+def _zeros_may_be_skipped():
+    require(multiply_skipping_zeros)
 
 
 def factors(rows, depth, width, filled):

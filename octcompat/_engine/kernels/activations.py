@@ -4,11 +4,14 @@ A block has `rows` rows of `count` values, `stride` apart. The padding after eac
 """
 
 import math
+from collections.abc import Collection
 
 from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import (
     Pointer,
     linked,
+    on_demand,
+    require,
     subroutine,
 )
 from octcompat._engine.kernels.libm import erfc, exp, exponentiate, square
@@ -73,7 +76,7 @@ def softmax(z: Pointer, y: Pointer, rows: int, count: int, stride: int) -> float
     return total
 
 
-@linked
+@on_demand
 def _exponential_family(
     code: int, y: Pointer, slope: Pointer, size: int, with_slope: bool, keep_nan: bool
 ) -> None:
@@ -145,6 +148,28 @@ def _normalise(y: Pointer, slope: Pointer, count: int) -> None:
     slope[0] = factor
 
 
+@on_demand
+def _row_by_row(
+    code: int, y: Pointer, slope: Pointer, rows: int, count: int, stride: int, with_slope: bool
+) -> None:
+    for row in range(rows):
+        values, slopes = at(y, row * stride), at(slope, row * stride)
+        if code == Activation.GELU:
+            _gelu(values, slopes, count, stride, with_slope)
+        elif code == Activation.KSPARSE:
+            _keep_largest(values, slopes, count)
+        else:
+            _normalise(values, slopes, count)
+
+
+def prepare(codes: Collection[Activation]) -> None:
+    """Must come before any kernel meets these activations."""
+    if {Activation.SIGMOID, Activation.TANH, Activation.ELU}.intersection(codes):
+        require(_exponential_family)
+    if {Activation.GELU, Activation.KSPARSE, Activation.NORM}.intersection(codes):
+        require(_row_by_row)
+
+
 @linked
 def activate(
     code: int, y: Pointer, slope: Pointer, rows: int, count: int, stride: int,
@@ -175,14 +200,7 @@ def activate(
         if code == Activation.SIGMOID:  # the others keep 0 at 0
             clear_padding(y, rows, count, stride)
     else:
-        for row in range(rows):
-            values, slopes = at(y, row * stride), at(slope, row * stride)
-            if code == Activation.GELU:
-                _gelu(values, slopes, count, stride, with_slope)
-            elif code == Activation.KSPARSE:
-                _keep_largest(values, slopes, count)
-            else:
-                _normalise(values, slopes, count)
+        _row_by_row(code, y, slope, rows, count, stride, with_slope)
 
 
 @linked

@@ -20,6 +20,8 @@ from octcompat._engine.compiler import (
     Pointer,
     linked,
     machine_type,
+    on_demand,
+    require,
     subroutine,
 )
 from octcompat._engine.kernels.machine import (
@@ -180,7 +182,7 @@ def _multiply_nonzeros(
             sums, sums_step = block, width
 
 
-@linked
+@on_demand
 def multiply_skipping_zeros(product: Product) -> int:
     """Do whole strips of a product, if that is faster. Returns how many columns."""
     columns = product.width // _STRIP_COLUMNS * _STRIP_COLUMNS
@@ -197,6 +199,12 @@ def multiply_skipping_zeros(product: Product) -> int:
     for handle in offsets, values, ends, strip:
         release(handle)
     return columns if has_room else 0
+
+
+def prepare(widest: int) -> None:
+    """Let products skip zeros from now on, if one of this width could."""
+    if widest >= _STRIP_COLUMNS:
+        require(multiply_skipping_zeros)
 
 
 @subroutine

@@ -16,8 +16,9 @@ from octcompat._engine.compiler import (
     INDEX_POINTER,
     IndexPointer,
     Pointer,
-    linked,
     machine_type,
+    on_demand,
+    require,
     subroutine,
     typed_kernel,
 )
@@ -47,6 +48,8 @@ _read_job = record_reader(machine_type(Job))
 
 def new_board(size: int, widest: int) -> Integers:
     """A board for `size` members and matrices of up to `widest` rows."""
+    if size > 1:
+        require(regroup, _do_share)
     lists = _STATES + 2 * ALIGNMENT * size
     board = np.zeros(lists + (size + 1) * widest, np.int64)
     board[_SIZE], board[_WIDEST] = size, widest
@@ -111,7 +114,7 @@ def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
     return low, lines * (member + 1) // size * ALIGNMENT - low
 
 
-@linked
+@on_demand
 def regroup(
     board: IndexPointer, matrix: Pointer, rows: int, width: int, spare: Pointer, undo: bool
 ) -> None:
@@ -130,7 +133,7 @@ def regroup(
                 target[j] = source[j]
 
 
-@linked
+@on_demand
 def _do_share(board: IndexPointer, member: int) -> None:
     whole, slope, neurons, code = _read_job(at(board, _JOB))
     low, columns = _columns(board, member, whole.width)
