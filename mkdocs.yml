@@ -32,6 +32,7 @@ nav:
       - statistics.md
       - random.md
       - files.md
+      - tables.md
       - datasets.md
       - figures.md
       - adam.md

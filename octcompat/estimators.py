@@ -2,24 +2,29 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from octcompat._data.classes import require_room_for_classes
+from octcompat._data.encoding import Encoder
+from octcompat._data.scaling import UNSCALED, Scaling, lower_medians
 from octcompat._engine import minibatch
 from octcompat._engine.codes import OCTAVE_ACTIVATIONS, Activation, Loss
 from octcompat._engine.ensemble import DropRates
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
-from octcompat._octave.checks import Checks
+from octcompat._octave.checks import Checks, WeightTexts, as_weights, require_same_order
+from octcompat._octave.errors import warn
 from octcompat._octave.limits import import_extra
 from octcompat._octave.values import Floats, Integers
 from octcompat._random import Stream
-from octcompat.fcnn.fitting import require_network_memory, warn_of_divergence
-from octcompat.fcnn.scoring import checked_scores
-from octcompat.models import fitcnet, fitrnet
+from octcompat._training.rescue import Advice, Run, rescalings, rescue, scaled
+from octcompat._training.solving import FULL_LENGTH, divergence_notice, require_network_memory
+from octcompat._training.trained import Predictor, Trained, training_curve
+from octcompat.models import fit_bare_network
 
 import_extra("sklearn", "sklearn")
 
@@ -30,11 +35,21 @@ __all__ = ["FCNNClassifier", "FCNNRegressor"]
 
 _ACTIVATIONS = {**OCTAVE_ACTIVATIONS, "logistic": Activation.SIGMOID, "identity": Activation.LINEAR}
 _SOLVERS = {name: name for name in ("lbfgs", "sgd", "adam")}
-_ADAM_VECTORS = 7
+_ADAM_VECTORS = 8
+_BAD_WEIGHTS = "sample_weight must hold one finite, nonnegative number per row."
+_WEIGHT_TEXTS = WeightTexts(
+    _BAD_WEIGHTS, _BAD_WEIGHTS, _BAD_WEIGHTS, "sample_weight must not be all zero.", _BAD_WEIGHTS
+)
+_ADVICE = Advice(
+    "a StandardScaler",
+    "a TransformedTargetRegressor",
+    "fitcnet or fitrnet with Standardize=False to get Octave's result",
+)
 
 
 class _FCNN(BaseEstimator):  # type: ignore[misc]
     _output: Activation
+    _kind: Literal["classification", "regression"]
 
     def __init__(
         self,
@@ -63,17 +78,17 @@ class _FCNN(BaseEstimator):  # type: ignore[misc]
         self.dev_strength = dev_strength
         self.random_state = random_state
 
-    def _weights(self, sample_weight: ArrayLike | None, X: Floats) -> Floats | None:
+    def _read(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: Any, **checks: bool
+    ) -> tuple[Floats, Any, Floats | None]:
+        caller = type(self).__name__
+        require_same_order(caller, X=X, y=y, sample_weight=sample_weight)
+        inputs, targets = validation.validate_data(self, X, y, dtype=np.float64, **checks)
         if sample_weight is None:
-            return None
+            return inputs, targets, None
         weights = np.asarray(sample_weight, np.float64)
-        weights = np.full(len(X), weights) if weights.ndim == 0 else weights
-        check = Checks(type(self).__name__)
-        if weights.shape != (len(X),) or not ((weights >= 0) & (weights < np.inf)).all():
-            raise check.error("sample_weight must hold one finite, nonnegative number per row.")
-        if not weights.any():
-            raise check.error("sample_weight must not be all zero.")
-        return weights
+        weights = np.full(len(inputs), weights) if weights.ndim == 0 else weights
+        return inputs, targets, as_weights(caller, weights, len(inputs), _WEIGHT_TEXTS)
 
     def _stream(self, check: Checks) -> Stream:
         state = self.random_state
@@ -112,9 +127,12 @@ class _FCNN(BaseEstimator):  # type: ignore[misc]
         if solver == "adam":
             network, losses = self._by_adam(X, targets, weights, l2, widths, code, schedule, stream)
         else:
-            options = {"Solver": solver, "IterationLimit": schedule.epochs, "Weights": weights}
+            options: dict[str, object] = {"LayerSizes": hidden, "Activations": code.name.lower()}
+            options |= {"Solver": solver, "IterationLimit": schedule.epochs, "Weights": weights}
             options |= {"LearningRate": schedule.learning_rate} if solver == "sgd" else {}
-            network, losses = self._by_octave(X, targets, l2, hidden, code, options, stream)
+            network, losses = fit_bare_network(
+                check.caller, self._kind, X, targets, options, l2=l2, stream=stream, advice=_ADVICE
+            )
         layers = range(len(widths) - 1)
         self.activation_ = code.name.lower()
         self.coefs_ = [network.weights(layer).T.copy() for layer in layers]
@@ -127,45 +145,60 @@ class _FCNN(BaseEstimator):  # type: ignore[misc]
         code: Activation, schedule: minibatch.Schedule, stream: Stream,
     ) -> tuple[Network, Floats]:  # fmt: skip
         require_network_memory(type(self).__name__, widths, _ADAM_VECTORS)
-        network = Network(widths, [code] * (len(widths) - 2) + [Activation.LINEAR])
-        network.initialize(stream)
         if self._output == Activation.SOFTMAX:
             problem = Problem(X, targets, Loss.SOFTMAX_LOG, weights, l2)
         else:
             problem = Problem(X, targets[:, None], Loss.SQUARED_ERROR, weights, l2)
-        losses = minibatch.train(network, problem, schedule, stream)
-        if not np.isfinite(losses[-1]):
-            network.parameters[:] = np.nan
-            advice = "Scale the data, or lower learning_rate_init."
-            warn_of_divergence(type(self).__name__, "epoch", len(losses), advice)
-        return network, losses
 
-    def _by_octave(
-        self, X: Floats, targets: Any, l2: float, hidden: list[int], code: Activation,
-        options: dict[str, Any], stream: Stream,
-    ) -> tuple[Network, Floats]:  # fmt: skip
-        fit = fitcnet if self._output == Activation.SOFTMAX else fitrnet
-        name = code.name.lower()
-        model = fit(
-            X, targets, LayerSizes=hidden, Activations=name, Lambda=l2, **options, rng=stream
+        def attempt(scaling: Scaling) -> Run:
+            network = Network(widths, [code] * (len(widths) - 2) + [Activation.LINEAR])
+            draws, chosen, divergence = stream.reserve(0), scaled(problem, scaling), ""
+            network.initialize(draws)
+            losses = minibatch.train(network, chosen, schedule, draws)
+            if not np.isfinite(losses[-1]):
+                network.parameters[:] = np.nan
+                advice = "Scale the data, or lower learning_rate_init."
+                divergence = divergence_notice("epoch", len(losses), advice)
+            return Run(network, chosen, losses, schedule.epochs < FULL_LENGTH, divergence)
+
+        first = attempt(UNSCALED)
+        cures = rescalings(first, inputs=True, responses=True, shares=problem.shares())
+        run, scaling, notice = rescue(first, cures, attempt, _ADVICE._replace(original=""))
+        if notice:
+            warn(f"{type(self).__name__}: {notice}")
+        scaling.fold_inputs(run.network.matrix(0))
+        scaling.fold_responses(run.network.matrix(len(widths) - 2))
+        return run.network, run.losses * np.prod(scaling.y_sd) ** 2
+
+    def _trained(self) -> Trained:
+        codes = [_ACTIVATIONS[self.activation_]] * (len(self.coefs_) - 1) + [self._output]
+        network = Network.from_layers([w.T for w in self.coefs_], self.intercepts_, codes)
+        encoder = Encoder.of_numbers(
+            network.widths[0], list(getattr(self, "feature_names_in_", ()))
         )
-        codes = [code] * len(hidden) + [self._output]
-        network = Network.from_layers(model.LayerWeights, model.LayerBiases, codes)
-        return network, model.TrainingHistory["TrainingLoss"].to_numpy(copy=True)
+        prior, median = (getattr(self, name, None) for name in ("class_prior_", "median_response_"))
+        return Trained(
+            name=type(self).__name__,
+            encoder=encoder,
+            forward=Predictor(encoder, network, prior, median),
+            classes=getattr(self, "classes_", None),
+            prior=prior,
+            step_name="Iteration" if self.solver == "lbfgs" else "Epoch",
+            curves=lambda: [training_curve("loss", self.loss_curve_)],
+        )
 
     def _scores(self, X: ArrayLike) -> tuple[Integers, Floats]:
         validation.check_is_fitted(self)
         inputs = validation.validate_data(self, X, dtype=np.float64, reset=False)
-        codes = [_ACTIVATIONS[self.activation_]] * (len(self.coefs_) - 1) + [self._output]
-        network = Network.from_layers([w.T for w in self.coefs_], self.intercepts_, codes)
-        return checked_scores(type(self).__name__, network, np.require(inputs, requirements="A"))
+        return self._trained().forward(type(self).__name__, np.require(inputs, requirements="A"))
 
 
 class FCNNClassifier(ClassifierMixin, _FCNN):  # type: ignore[misc]
     """A fully connected network with a softmax output, trained on cross entropy.
 
     With `random_state=s` and `alpha=0`, "lbfgs" and "sgd" give the weights that Octave's `fitcnet`
-    gives after `rng(s)`. The global stream is never touched.
+    gives after `rng(s)`. The global stream is never touched. A fit that fails on unscaled data is
+    made again on standardised data, with a warning, and the scaling is folded into `coefs_`.
 
     Parameters
     ----------
@@ -183,8 +216,7 @@ class FCNNClassifier(ClassifierMixin, _FCNN):  # type: ignore[misc]
     max_iter : int, default 1000
         The most iterations of "lbfgs", or the epochs of the others, which never stop early.
     alpha : float, default 0
-        The L2 penalty, as in scikit-learn: `fitcnet`'s `Lambda` is `alpha` divided by the number
-        of rows, or by the sum of their weights.
+        The L2 penalty on the weights, without the biases, as in scikit-learn.
     dropout, input_dropout : float, default 0
         For "adam": the chance that a hidden activation, or an input, is dropped.
     dev_strength : float, default 0
@@ -197,6 +229,8 @@ class FCNNClassifier(ClassifierMixin, _FCNN):  # type: ignore[misc]
     ----------
     classes_ : ndarray
         The sorted labels that have any weight.
+    class_prior_ : ndarray
+        Each class's share of the weight.
     coefs_, intercepts_ : list of ndarray
         Each layer's weights, as inputs by neurons, and biases.
     loss_curve_ : ndarray
@@ -205,18 +239,19 @@ class FCNNClassifier(ClassifierMixin, _FCNN):  # type: ignore[misc]
         The length of `loss_curve_`.
     """
 
-    _output = Activation.SOFTMAX
+    _output, _kind = Activation.SOFTMAX, "classification"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X and their labels."""
-        inputs, labels = validation.validate_data(self, X, y, dtype=np.float64)
+        inputs, labels, weights = self._read(X, y, sample_weight)
         multiclass.check_classification_targets(labels)
-        weights = self._weights(sample_weight, inputs)
         if weights is not None:
             inputs, labels, weights = inputs[weights > 0], labels[weights > 0], weights[weights > 0]
         classes, codes = np.unique(labels, return_inverse=True)
+        require_room_for_classes(type(self).__name__, len(classes), len(codes), "FCNNRegressor")
         self._fit(inputs, codes, len(classes), weights)
-        self.classes_ = classes
+        totals = np.bincount(codes, weights)
+        self.classes_, self.class_prior_ = classes, totals / totals.sum()
         return self
 
     def predict(self, X: ArrayLike) -> Any:
@@ -233,17 +268,18 @@ class FCNNRegressor(RegressorMixin, _FCNN):  # type: ignore[misc]
     """A fully connected network with one linear output, trained on mean squared error.
 
     The parameters and attributes are those of `FCNNClassifier`, with `fitrnet` in place of
-    `fitcnet`. For `alpha` to mean what it does in `MLPRegressor`, `Lambda` is doubled.
+    `fitcnet`, and `median_response_` in place of the classes.
     """
 
-    _output = Activation.LINEAR
+    _output, _kind = Activation.LINEAR, "regression"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X and their responses."""
-        inputs, responses = validation.validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return self._fit(
-            inputs, responses.astype(np.float64), 1, self._weights(sample_weight, inputs)
-        )
+        inputs, responses, weights = self._read(X, y, sample_weight, y_numeric=True)
+        responses = responses.astype(np.float64)
+        self._fit(inputs, responses, 1, weights)
+        self.median_response_ = lower_medians(responses[:, None], weights).item()
+        return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The response of each row."""

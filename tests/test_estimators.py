@@ -28,6 +28,7 @@ SETTINGS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.*the fit failed")  # some checks use noise around 100
 @parametrize_with_checks(
     [kind(**settings) for kind in (FCNNClassifier, FCNNRegressor) for settings in SETTINGS],
     expected_failed_checks=excused,

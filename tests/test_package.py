@@ -14,7 +14,8 @@ ClassificationNeuralNetwork ClassificationPartitionedModel CompactClassification
 CompactRegressionNeuralNetwork ConfusionMatrixChart FunctionHandle OctaveError OctaveWarning
 RegressionNeuralNetwork RegressionPartitionedModel Stream StructArray compact confusionchart
 confusionmat crossval cvpartition datasample dividerand edge fcnnpredict fcnntrain fitcnet fitrnet
-grp2idx gscatter kfoldEdge kfoldLoss kfoldMargin kfoldPredict kfoldfun load loadmodel loss margin
+grp2idx gscatter
+hyperparameters kfoldEdge kfoldLoss kfoldMargin kfoldPredict kfoldfun load loadmodel loss margin
 normrnd partialDependence perfcurve plotPartialDependence predict rand randi randn randperm
 randsample readmatrix readtable repartition resubEdge resubLoss resubMargin resubPredict rng save
 savemodel sortClasses summary test training unifrnd zscore

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from octcompat._data.classes import LabelArray
+from octcompat._data.encoding import Encoder
 from octcompat._engine.codes import Activation
 from octcompat._engine.network import Network
 from octcompat._octave.checks import Checks
-from octcompat._octave.values import Floats, Integers, as_observations, as_real_array, is_table
+from octcompat._octave.values import Floats, Integers
+from octcompat._training.structs import export_network
+from octcompat._training.trained import Predictor, Trained, curves_by_name
 from octcompat.dropout.options import layer_activations
-from octcompat.fcnn.export import export_network
-from octcompat.fcnn.scoring import checked_scores
-from octcompat.models.tables import Table
 from octcompat.stats.labels import Labels
 
 
@@ -52,7 +54,12 @@ class DropoutNetwork:
     valid_loss: Floats
     train_accuracy: Floats
     valid_accuracy: Floats
+    typical: Floats | None = None  # each class's share, or each response's median
 
+    @overload
+    def predict(self, X: ArrayLike, type: Literal["numeric"] = "numeric") -> Floats: ...
+    @overload
+    def predict(self, X: ArrayLike, type: Literal["labels"]) -> LabelArray: ...
     def predict(self, X: ArrayLike, type: str = "numeric") -> Any:
         """The same as `predict(self, X, type)`."""
         return predict(self, X, type)
@@ -66,6 +73,29 @@ class DropoutNetwork:
         shape = "-".join(map(str, widths))
         return f"<DropoutNetwork: {shape}, {self.activation}, {len(self.loss_triples)} rounds>"
 
+    def _labels(self) -> Any:
+        """The label of each output."""
+        places = np.arange(len(self.LayerWeights[-1]))
+        if self.classes is None:
+            return places + 1
+        return Labels(self.class_kind, places, self.classes, self.classes_ordered).rebuild()
+
+    def _trained(self) -> Trained:
+        network = Network.from_matrices(self.LayerWeights, _codes(Checks("predict"), self))
+        encoder = Encoder.of_numbers(network.widths[0], self.column_names)
+        has_accuracy = len(self.train_accuracy) > 0 and network.widths[-1] > 1
+        is_classifier = self.classes is not None or has_accuracy
+        prior, medians = (self.typical, None) if is_classifier else (None, self.typical)
+        return Trained(
+            name="DropoutNetwork",
+            encoder=encoder,
+            forward=Predictor(encoder, network, prior, medians),
+            classes=self._labels() if is_classifier else None,
+            prior=prior,
+            step_name="Round",
+            curves=lambda: curves_by_name(self, self.checked_rounds),
+        )
+
 
 def _codes(check: Checks, model: object) -> list[Activation]:
     if not isinstance(model, DropoutNetwork):
@@ -73,15 +103,9 @@ def _codes(check: Checks, model: object) -> list[Activation]:
     return layer_activations(check, model.activation, len(model.LayerWeights))
 
 
-def read_inputs(
-    check: Checks, name: str, X: object, count: int, column_names: list[str] | None
-) -> Floats:
-    """Rows of `count` inputs. A DataFrame's columns are matched by name, if they had names."""
-    if column_names and is_table(X):
-        X = Table(check.caller, X).matrix(column_names, [])
-    elif (array := as_real_array(X, logical=True)) is not None:
-        X = as_observations(array, columns=count)
-    return check.matrix(name, X, (None, count))
+def read_inputs(check: Checks, name: str, X: object, encoder: Encoder) -> Floats:
+    """Finite rows. A DataFrame's columns are matched by name, if they had names."""
+    return check.matrix(name, encoder.read(check.caller, X, name))
 
 
 def predict(model: DropoutNetwork, X: ArrayLike, type: str = "numeric") -> Any:
@@ -91,16 +115,13 @@ def predict(model: DropoutNetwork, X: ArrayLike, type: str = "numeric") -> Any:
     the class of each row's first largest output, or its 1-based position if Y was a matrix.
     """
     check = Checks("predict")
-    codes = _codes(check, model)
+    _codes(check, model)
     wants_labels = check.choice("type", type, {"numeric": False, "labels": True})
-    network = Network.from_matrices(model.LayerWeights, codes)
-    inputs = read_inputs(check, "X", X, network.widths[0], model.column_names)
-    places, scores = checked_scores("predict", network, inputs)
-    if not wants_labels:
-        return scores
-    if model.classes is None:
-        return places + 1
-    return Labels(model.class_kind, places, model.classes, model.classes_ordered).rebuild(places)
+    if wants_labels and model.classes is None and len(model.LayerWeights[-1]) == 1:
+        raise check.error("a network with one output has no labels.")
+    trained = model._trained()
+    places, scores = trained.forward("predict", read_inputs(check, "X", X, trained.encoder))
+    return model._labels().take(places) if wants_labels else scores
 
 
 def to_fcnn(model: DropoutNetwork) -> SimpleNamespace:

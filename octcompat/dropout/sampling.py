@@ -10,8 +10,8 @@ from octcompat._octave.checks import Checks
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Floats, as_real_scalar
 from octcompat._random import RngArgument, Stream, resolve_stream
+from octcompat._training.solving import require_network_memory
 from octcompat.dropout import options
-from octcompat.fcnn.fitting import require_network_memory
 
 _STRONG_INPUTS, _WEAKENING = 50, 0.1
 

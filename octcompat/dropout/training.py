@@ -3,30 +3,36 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from octcompat._data.scaling import UNSCALED, Scaling, moments
 from octcompat._engine import compiled
 from octcompat._engine.ensemble import DropRates, EnsemblePass
 from octcompat._engine.layout import aligned_zeros, padded
 from octcompat._engine.network import Network
+from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
 from octcompat._octave.checks import Checks
+from octcompat._octave.errors import warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import as_real_scalar
 from octcompat._random import RngArgument, Stream, resolve_stream
+from octcompat._training.progress import Progress
+from octcompat._training.rescue import Advice, Run, rescalings, rescue
+from octcompat._training.solving import divergence_notice, require_network_memory
 from octcompat.dropout import options
 from octcompat.dropout.data import Data, Rows
 from octcompat.dropout.model import DropoutNetwork
 from octcompat.dropout.objective import objective
 from octcompat.dropout.sampling import standard_normal_weights
-from octcompat.fcnn.fitting import require_network_memory, warn_of_divergence
-from octcompat.models.progress import Progress
 
 _WARM_UP_ROUNDS, _ROUNDS_PER_CHECK = 1000, 200
 _VECTORS_HELD, _BLOCKS_HELD = 6, 7
+_ADVICE = Advice("standardize=True", "zscore(Y)", "standardize=False to train on the data as given")
 
 
 class _Schedule(NamedTuple):
@@ -38,6 +44,11 @@ class _Schedule(NamedTuple):
     max_norm: float
     l2: float
     rates: DropRates
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Run(Run):
+    history: dict[str, Any]
 
 
 def train(
@@ -64,18 +75,22 @@ def train(
     momentum: float = 0.8,
     validation: tuple[ArrayLike, Any] | None = None,
     train_fraction: float = 1.0,
+    targets: Literal["labels", "values"] | None = None,
+    shuffle: bool = True,
+    standardize: bool | None = None,
     rng: RngArgument = None,
 ) -> DropoutNetwork:
     """Train a network with plain dropout or, if `lambdas` is given, with DEV.
 
-    Each round takes the next batch of consecutive rows. X is neither scaled nor shuffled.
+    The rows are shuffled once, and each round takes the next batch of them.
 
     Parameters
     ----------
     X
         One row per observation.
     Y
-        A 1-D vector of class labels, or a matrix with a row of targets per observation.
+        A vector of class labels, or a matrix with a row of targets per observation. A column of a
+        DataFrame X that is identical to Y is no input.
     hidden
         The neurons in each hidden layer. By default those of `weights`, or none.
     weights
@@ -100,6 +115,13 @@ def train(
         `(X, Y)` to check the network on as it trains.
     train_fraction
         Below 1, shuffle the rows and keep the rest of them for validation.
+    targets
+        Whether Y holds "labels" or "values". Needed for a column of a few whole numbers.
+    shuffle
+        False keeps the rows in their order. Rows that fit in one batch are never shuffled.
+    standardize
+        Whether to train on centred and scaled inputs; the scaling is then folded into the first
+        layer. By default only if training from new weights fails without it, with a warning.
     rng
         A seed or a stream to draw from, leaving the global stream alone.
     """
@@ -108,7 +130,7 @@ def train(
         check.choice("loss", loss, options.LOSSES),
         check.count("rounds", rounds, least=0),
     )
-    data = Data(check, X, Y, code, validation, train_fraction)
+    data = Data(check, X, Y, code, targets, validation, train_fraction)
     schedule = _Schedule(
         rounds,
         min(check.count("batch_size", batch_size), data.train_count),
@@ -133,14 +155,35 @@ def train(
     passes = passes if penalty else 1
     _require_room(widths, passes * schedule.batch_size, rounds)
 
+    shuffle = check.flag("shuffle", shuffle) and data.train_count > schedule.batch_size
+    may_rescue = standardize is None and weights is None
+    is_standardized = standardize is not None and check.flag("standardize", standardize)
+    if is_standardized and weights is not None:
+        raise check.error("weights act on X as given, so they cannot go with standardize=True.")
+
     stream = resolve_stream("train", rng)
-    data.split(stream)
-    network = Network.from_matrices(matrices or standard_normal_weights(widths, stream), codes)
-    ensemble = EnsemblePass(
-        network, code, schedule.batch_size, labelled=False, passes=passes, penalty=penalty,
-        masked=bool(penalty or drop_input or drop_hidden), threads=available_cores(),
-    )  # fmt: skip
-    history = _run(ensemble, data, schedule, stream)
+    data.arrange(stream, shuffle=shuffle)
+    initial = matrices or standard_normal_weights(widths, stream)
+    replay = stream.reserve(0) if may_rescue else stream
+
+    def attempt(scaling: Scaling, draws: Stream) -> _Run:
+        ensemble = EnsemblePass(
+            Network.from_matrices(initial, codes), code, schedule.batch_size, labelled=False,
+            passes=passes, penalty=penalty, masked=bool(penalty or drop_input or drop_hidden),
+            threads=available_cores(),
+        )  # fmt: skip
+        parts = [rows.scaled(scaling) for rows in data.parts]
+        return _run(ensemble, parts, data.has_accuracy, schedule, draws)
+
+    chosen = Scaling(*moments(data.parts[0].X)) if is_standardized else UNSCALED
+    first = attempt(chosen, stream)
+    cures = rescalings(first, inputs=may_rescue, responses=may_rescue)
+    run, added, notice = rescue(first, cures, lambda s: attempt(s, replay.reserve(0)), _ADVICE)
+    if notice:
+        warn(f"train: {notice}")
+    network, history = run.network, run.history
+    (chosen if is_standardized else added).fold_inputs(network.matrix(0))
+    added.fold_responses(network.matrix(depth - 1))
     return DropoutNetwork(
         LayerWeights=network.matrices(),
         activation=activation.lower(),
@@ -148,6 +191,7 @@ def train(
         classes=None if data.classes is None else data.classes.levels,
         class_kind=None if data.classes is None else data.classes.kind,
         classes_ordered=data.classes is not None and data.classes.ordered,
+        typical=data.typical(),
         **history,
     )
 
@@ -185,25 +229,30 @@ def _descend(
         yield triple
 
 
-def _run(ensemble: EnsemblePass, data: Data, schedule: _Schedule, stream: Stream) -> dict[str, Any]:
-    """Train in place, and return the model's history fields."""
-    network, rounds = ensemble.batch.network, schedule.rounds
+def _run(
+    ensemble: EnsemblePass, parts: list[Rows], has_accuracy: bool, schedule: _Schedule,
+    stream: Stream,
+) -> _Run:  # fmt: skip
+    """Train in place. `parts` holds the training rows and then any validation rows."""
+    network, rounds, divergence = ensemble.batch.network, schedule.rounds, ""
     triples, checks = np.full((rounds, 3), np.nan), {}
-    steps = _descend(ensemble, data.parts[0], schedule, stream)
+    steps = _descend(ensemble, parts[0], schedule, stream)
     with Progress("train", rounds) as progress:
         for done, triple in zip(range(1, rounds + 1), steps, strict=False):
             due = done in (1, rounds) or done % _ROUNDS_PER_CHECK == 0
             if not math.isfinite(sum(triple)) or (due and not network.is_finite()):
                 network.parameters[:] = np.nan
-                warn_of_divergence("train", "round", done, "Scale X, or lower start_rate.")
+                divergence = divergence_notice("round", done, "Scale X, or lower start_rate.")
                 break
             triples[done - 1] = triple
             if due:
-                checks[done] = [part.check(network, ensemble.loss, stream) for part in data.parts]
+                checks[done] = [part.check(network, ensemble.loss, stream) for part in parts]
             progress.report(done)
     history = {"loss_triples": triples, "checked_rounds": np.array(list(checks), np.int64)}
     for place, part in enumerate(("train", "valid")):
         scores = [found[place] for found in checks.values() if place < len(found)]
         history[f"{part}_loss"] = np.array([loss for loss, _ in scores])
-        history[f"{part}_accuracy"] = np.array([hits for _, hits in scores if data.has_accuracy])
-    return history
+        history[f"{part}_accuracy"] = np.array([hits for _, hits in scores if has_accuracy])
+    problem = Problem(parts[0].X, parts[0].targets, ensemble.loss, l2=2 * schedule.l2)
+    is_cut_short = rounds < 2 * _WARM_UP_ROUNDS
+    return _Run(network, problem, history["train_loss"], is_cut_short, divergence, history=history)

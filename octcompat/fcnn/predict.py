@@ -7,23 +7,23 @@ from typing import Any, Literal, TypeAlias, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from octcompat._engine import batch, compiled
+from octcompat._engine import compiled
 from octcompat._engine.codes import Activation
-from octcompat._engine.network import Network
 from octcompat._octave.calls import check_nargout, octave_arity
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import (
     Floats,
     Integers,
+    as_count,
     as_observations,
     as_real_array,
-    as_real_scalar,
     as_struct,
     as_vector,
-    as_whole_number,
     first_nonfinite_row,
 )
-from octcompat.fcnn.activations import as_codes, changed_since_alpha, parse_activations
+from octcompat._training.structs import checked_network, layer_cell, layer_matrix, read_struct
+from octcompat._training.trained import checked_scores
+from octcompat.fcnn.activations import parse_activations
 
 Model: TypeAlias = SimpleNamespace | Mapping[str, Any]
 Layers: TypeAlias = Sequence[ArrayLike]
@@ -50,6 +50,7 @@ def fcnnpredict(
 def fcnnpredict(
     Mdl: Model, XC: ArrayLike, NumThreads: int = 1, *, nargout: Literal[2]
 ) -> tuple[Integers, Floats]: ...
+@octave_arity("fcnnpredict", several_outputs=True)
 def fcnnpredict(*args: Any, nargout: int = 1, **kwargs: Any) -> Any:
     """Predict with a fully connected network, with the same bits as Octave.
 
@@ -73,7 +74,7 @@ def fcnnpredict(*args: Any, nargout: int = 1, **kwargs: Any) -> Any:
     NumThreads : int
         The most threads to use. It never changes the result.
     nargout : int
-        1 for `pred_Y` alone, 2 for both outputs.
+        1 for `pred_Y` alone, 2 for both outputs. A network with one output needs 2.
 
     Returns
     -------
@@ -85,6 +86,11 @@ def fcnnpredict(*args: Any, nargout: int = 1, **kwargs: Any) -> Any:
     check_nargout("fcnnpredict", nargout, 2)
     from_struct = as_struct(args[0]) is not None if args else "Mdl" in kwargs
     labels, scores = (_from_struct if from_struct else _from_layers)(*args, **kwargs)
+    if nargout == 1 and scores.shape[1] == 1 and (scores != 1).any():  # a softmax of one is 1
+        raise _error(
+            "the network has one output, so every label would be 1. Its predictions are the "
+            "second output: _, values = fcnnpredict(..., nargout=2)."
+        )
     return labels if nargout == 1 else (labels, scores)
 
 
@@ -101,13 +107,16 @@ def _from_layers(
     XC: object,
     NumThreads: object = 1,
 ) -> tuple[Integers, Floats]:
-    matrices, vectors = _cell("LayerWeights", LayerWeights), _cell("LayerBiases", LayerBiases)
+    matrices = layer_cell("fcnnpredict", "LayerWeights", LayerWeights)
+    vectors = layer_cell("fcnnpredict", "LayerBiases", LayerBiases)
     if len(matrices) != len(vectors):
         raise _error("'LayerBiases' must match 'LayerWeights'.")
     weights, biases = [], []
     for layer, (matrix, vector) in enumerate(zip(matrices, vectors, strict=True), 1):
         bias = as_vector(vector)
-        weights.append(_layer_matrix(layer, matrix, None if bias is None else len(bias)))
+        weights.append(
+            layer_matrix("fcnnpredict", layer, matrix, None if bias is None else len(bias))
+        )
         if bias is None or len(bias) != len(weights[-1]):
             raise _error(
                 "'LayerBiases' must match 'LayerWeights'. "
@@ -120,43 +129,7 @@ def _from_layers(
 
 @octave_arity("fcnnpredict")
 def _from_struct(Mdl: object, XC: object, NumThreads: object = 1) -> tuple[Integers, Floats]:
-    fields = as_struct(Mdl)
-    if fields is None or "LayerWeights" not in fields or "Activations" not in fields:
-        raise _error("Mdl must be a struct with the fields 'LayerWeights' and 'Activations'.")
-    cell = _cell("LayerWeights", fields["LayerWeights"])
-    joined = [_layer_matrix(layer, matrix, 1) for layer, matrix in enumerate(cell, 1)]
-    codes = as_codes(fields["Activations"])
-    if codes is None or len(codes) != len(joined):
-        raise _error("Mdl.Activations must hold one code from 0 to 7 for each layer.")
-    if "Alpha" in fields and (
-        change := changed_since_alpha(codes, as_real_scalar(fields["Alpha"]))
-    ):
-        raise _error(
-            f"Mdl has an 'Alpha' field, so it comes from statistics 1.7 or 1.8, which {change}. "
-            "Its scores would be wrong here; train it again."
-        )
-    weights, biases = [m[:, :-1] for m in joined], [m[:, -1] for m in joined]
-    return _predict(weights, biases, codes, XC, NumThreads, maybe_joined=False)
-
-
-def _cell(name: str, value: object) -> Sequence[object]:
-    if isinstance(value, np.ndarray) and value.dtype == object and value.shape[:-1] in ((), (1,)):
-        value = list(value.flat)
-    if not isinstance(value, (list, tuple)) or len(value) < 2:
-        raise _error(
-            f"'{name}' must be a cell row vector. "
-            "Give a list with an array for each of two or more layers."
-        )
-    return value
-
-
-def _layer_matrix(layer: int, value: object, neurons: int | None) -> Floats:
-    matrix = as_real_array(value)
-    if matrix is None or matrix.ndim > 2:
-        raise _error(f"the weights of layer {layer} must be a real numeric matrix.")
-    if matrix.size == 0:
-        raise _error(f"layer {layer} is empty.")
-    return as_observations(matrix, rows=neurons)
+    return _predict(*read_struct("fcnnpredict", Mdl), XC, NumThreads, maybe_joined=False)
 
 
 def _predict(
@@ -167,25 +140,13 @@ def _predict(
     NumThreads: object,
     maybe_joined: bool,
 ) -> tuple[Integers, Floats]:
-    widths = (weights[0].shape[1], *map(len, weights))
-    X = _inputs(XC, widths[0], maybe_joined)
-    threads = as_whole_number(NumThreads)
-    if threads is None or threads < 1:
+    X = _inputs(XC, weights[0].shape[1], maybe_joined)
+    if (threads := as_count(NumThreads)) is None:
         raise _error("NumThreads must be a positive integer scalar value.")
     if not compiled.vectors.all_finite(X):
         raise _error(f"XC must be finite. Row {first_nonfinite_row(X)} holds NaN or Inf.")
-    network = Network(widths, codes)
-    for layer, matrix in enumerate(weights):
-        if matrix.shape[1] != widths[layer]:
-            raise _error(
-                f"layer {layer + 1} takes {matrix.shape[1]} inputs, "
-                f"but layer {layer} has {widths[layer]} neurons."
-            )
-        if not network.store(layer, matrix, biases[layer]):
-            raise _error(f"layer {layer + 1} holds NaN or Inf, as happens when training diverges.")
-    labels, scores = batch.predict(network, X, threads)
-    if not compiled.vectors.all_finite(scores):
-        raise _error(f"the scores of row {first_nonfinite_row(scores)} of XC overflow.")
+    network = checked_network("fcnnpredict", weights, biases, codes)
+    labels, scores = checked_scores("fcnnpredict", network, X, threads)
     labels += _ONE
     return labels, scores
 

@@ -3,32 +3,34 @@
 import math
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from octcompat._engine.codes import Loss
+from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem, Settings
 from octcompat._octave.calls import octave_arity
-from octcompat._octave.errors import OctaveError, unknown_name_hint
+from octcompat._octave.checks import WeightTexts, as_weights, require_same_order
+from octcompat._octave.errors import OctaveError, unknown_name_hint, warn
 from octcompat._octave.values import (
     Floats,
     Integers,
     as_boolean,
+    as_count,
     as_observations,
+    as_positive,
     as_real_array,
     as_real_scalar,
     as_struct,
-    as_vector,
-    as_whole_number,
     first_nonfinite_row,
 )
 from octcompat._random import RngArgument, resolve_stream
-from octcompat.fcnn.activations import as_codes, changed_since_alpha, parse_activations
-from octcompat.fcnn.export import network_struct
-from octcompat.fcnn.fitting import fit, require_fit_memory
+from octcompat._training.rescue import Advice, complaint
+from octcompat._training.solving import require_fit_memory, solve
+from octcompat._training.structs import network_struct
+from octcompat.fcnn.activations import parse_activations
 
 _REGRESSION = 2
 _LOSSES = (Loss.SQUARED_ERROR, Loss.CROSS_ENTROPY, Loss.SQUARED_ERROR)
@@ -38,6 +40,27 @@ _TOLERANCES = {
     "StepTolerance": "step_tolerance",
 }
 _SOLVER_FIELDS = ("Solver", *_TOLERANCES, "HistorySize", "Weights")
+_WEIGHT_TEXTS = WeightTexts(
+    not_vector="'Weights' must hold one number per row of X.",
+    wrong_length="'Weights' must hold one number per row of X.",
+    negative="'Weights' must be nonnegative and finite.",
+    all_zero="'Weights' must not be all zero.",
+    not_finite="'Weights' must be nonnegative and finite.",
+)
+_ADVICE = Advice("zscore(X)", "zscore(Y)")
+
+if TYPE_CHECKING:
+
+    class NetworkStruct(SimpleNamespace):
+        """The fields of the plain `SimpleNamespace` that `fcnntrain` returns."""
+
+        LayerWeights: list[Floats]
+        Activations: Integers
+        Accuracy: Floats
+        Loss: Floats
+        Gradient: Floats
+        Step: Floats
+        Criterion: str
 
 
 @octave_arity("fcnntrain")
@@ -55,8 +78,10 @@ def fcnntrain(
     SolverOptions: Mapping[str, Any] | SimpleNamespace | None = None,
     *,
     rng: RngArgument = None,
-) -> SimpleNamespace:
+) -> "NetworkStruct":
     """Train a fully connected network, with the same bits as Octave from the same seed.
+
+    It warns if the network ends no better than a constant, as it often does on unscaled data.
 
     Parameters
     ----------
@@ -98,18 +123,18 @@ def fcnntrain(
     loss_code = _loss_code(LossFunction)
     inputs, targets, outputs = _data(X, Y, loss_code == _REGRESSION)
     sizes = _layer_sizes(LayerSizes)
-    try:
-        threads = _threads(NumThreads)
-        activations = parse_activations("fcnntrain", Activations, OutputLayerActivation, len(sizes))
-    except OctaveError as error:
-        old_tail = (OutputLayerActivation, NumThreads, LearningRate, Epochs, DisplayInfo)
-        raise OctaveError(f"{error}{_old_style_hint(sizes, Activations, *old_tail)}") from None
+    if (threads := as_count(NumThreads)) is None:
+        raise _error("'NumThreads' must be a positive integer scalar value.")
+    activations = parse_activations("fcnntrain", Activations, OutputLayerActivation, len(sizes))
     if min(sizes) < 1:
         raise _error("cannot have a layer of zero size.")
     schedule = _schedule(LearningRate, Epochs, DisplayInfo)
     options = _solver_fields(SolverOptions)
     settings = Settings(threads=threads, **schedule, **_solver_settings(options))
-    weights = _weights(options["Weights"], len(inputs)) if "Weights" in options else None
+    weights = None
+    if "Weights" in options:
+        weights = as_weights("fcnntrain", options["Weights"], len(inputs), _WEIGHT_TEXTS)
+    require_same_order("fcnntrain", X=X, Y=Y, Weights=options.get("Weights"))
     widths = (inputs.shape[1], *sizes, outputs)
     require_fit_memory("fcnntrain", widths, settings)
 
@@ -117,8 +142,17 @@ def fcnntrain(
     network = Network(widths, activations)
     network.initialize(stream)
     problem = Problem(inputs, targets, _LOSSES[loss_code], weights)
-    history = fit("fcnntrain", network, problem, settings, stream)
+    is_mismatched = problem.loss == Loss.CROSS_ENTROPY and activations[-1] != Activation.SOFTMAX
+    if is_mismatched:
+        warn(
+            "fcnntrain: cross entropy needs a softmax output layer. With "
+            f"'{activations[-1].name.lower()}' the network is unlikely to learn."
+        )
+    run = solve(network, problem, settings, stream)
+    if notice := run.divergence if is_mismatched else complaint(run, _ADVICE):
+        warn(f"fcnntrain: {notice}")
 
+    history = run.history
     model = network_struct(network.matrices(), activations)
     if settings.solver == "sgd" and loss_code != _REGRESSION:
         model.Accuracy = history.accuracy.copy()
@@ -126,7 +160,7 @@ def fcnntrain(
     if settings.solver == "lbfgs":
         model.Gradient, model.Step = history.gradient.copy(), history.step.copy()
         model.Criterion = history.criterion
-    return model
+    return cast("NetworkStruct", model)
 
 
 def _error(text: str) -> OctaveError:
@@ -209,35 +243,11 @@ def _layer_sizes(value: object) -> list[int]:
     raise _error("'LayerSizes' must be a row vector of integer values.")
 
 
-def _threads(value: object) -> int:
-    threads = as_whole_number(value)
-    if threads is None or threads < 1:
-        raise _error("'NumThreads' must be a positive integer scalar value.")
-    return threads
-
-
-def _old_style_hint(
-    sizes: list[int], activations: object, threads: object, alpha: object, *rest: object
-) -> str:
-    """Today's spelling of a call in the style of statistics 1.7 and 1.8, if this is one."""
-    codes = as_codes(activations)
-    if codes is None or len(codes) != len(sizes) + 1 or as_real_scalar(threads) is None:
-        return ""
-    *hidden, output = (code.name.lower() for code in codes)
-    arguments = [sizes, hidden[0] if len(set(hidden)) == 1 else hidden, output]
-    call = ", ".join([*map(repr, arguments), *map(str, (threads, *rest))])
-    change = changed_since_alpha(codes, as_real_scalar(alpha))
-    return (
-        " Numeric activation codes and Alpha belong to statistics 1.7 and 1.8"
-        f"{f', which {change}' if change else ''}. The call is now: fcnntrain(X, Y, {call})"
-    )
-
-
 def _schedule(learning_rate: object, epochs: object, display: object) -> dict[str, Any]:
-    rate, count, shown = as_real_scalar(learning_rate), as_whole_number(epochs), as_boolean(display)
-    if rate is None or not 0 < rate < math.inf:
+    rate, count, shown = as_positive(learning_rate), as_count(epochs), as_boolean(display)
+    if rate is None:
         raise _error("'LearningRate' must be a positive scalar value.")
-    if count is None or count < 1:
+    if count is None:
         raise _error("'Epochs' must be a positive scalar value. It must be a whole number.")
     if shown is None:
         raise _error("'DisplayInfo' must be a boolean scalar.")
@@ -266,18 +276,7 @@ def _solver_settings(fields: Mapping[str, Any]) -> dict[str, Any]:
             if tolerance is None or math.isnan(tolerance):
                 raise _error(f"'{field}' must be a real scalar.")
     if "HistorySize" in fields:
-        settings["history_size"] = size = as_whole_number(fields["HistorySize"])
-        if size is None or size < 1:
+        settings["history_size"] = size = as_count(fields["HistorySize"])
+        if size is None:
             raise _error("'HistorySize' must be a positive integer.")
     return settings
-
-
-def _weights(value: object, rows: int) -> Floats:
-    weights = as_vector(value)
-    if weights is None or len(weights) != rows:
-        raise _error("'Weights' must hold one number per row of X.")
-    if not ((weights >= 0) & (weights < math.inf)).all():
-        raise _error("'Weights' must be nonnegative and finite.")
-    if not weights.any():
-        raise _error("'Weights' must not be all zero.")
-    return weights

@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from octcompat._data.classes import require_room_for_classes
+from octcompat._data.encoding import complete_rows
+from octcompat._data.scaling import Scaling, moments
+from octcompat._data.tables import (
+    TableData,
+    as_pandas,
+    check_identifiers,
+    emptiest_column,
+    read_training_table,
+    warn_of_lost_rows,
+)
 from octcompat._octave.checks import Checks
 from octcompat._octave.values import Floats, as_real_array, is_table
 from octcompat._random import RngArgument, Stream, resolve_stream
-from octcompat.fcnn.fitting import require_network_memory
-from octcompat.mlp.model import ACTIVATIONS, MLP, TASKS, level_coding, refuse_infinite
-from octcompat.models.tables import TableData, read_training_table
-from octcompat.models.weighting import moments
+from octcompat._training.solving import require_network_memory
+from octcompat.mlp.model import ACTIVATIONS, MLP, TASKS, input_names, level_coding
 from octcompat.stats.labels import Labels, as_labels
 
 if TYPE_CHECKING:
@@ -84,16 +93,20 @@ def create_mlp(
     }
     randomize = check.flag("randomize", randomize)
     table, labels = _read(check, formula, data)
-    usable = ~(np.isnan(table.X).any(axis=1) | labels.missing)
+    complete = complete_rows(table.X)
+    usable = complete & ~labels.missing
     split = check.nonnegative("valid_split", valid_split, below=1)
     train_count = math.floor(usable.sum() * (1 - split))
     if train_count < 1:
+        hint = "" if complete.all() else " " + emptiest_column(table.X, table.predictor_names)
         raise check.error(
-            f"no row is left to train on: {usable.sum()} of {len(usable)} are complete."
+            f"no row is left to train on: {usable.sum()} of {len(usable)} are complete.{hint}"
         )
-    task, targets, classes = _target(check, type, table.response_name, labels, usable)
+    warn_of_lost_rows("create_mlp", table.X, complete, table.predictor_names)
+    task, targets, classes = _target(check, type, table.response_names[0], labels, usable)
     coding = level_coding(table.levels)
     outputs = len(classes.levels) if classes is not None and task == "classification" else 1
+    require_room_for_classes("create_mlp", outputs, len(usable), 'type="regression"')
     widths = [coding.width, *check.sizes("hidden", hidden), outputs]
     require_network_memory("create_mlp", widths, _VECTORS_HELD)
     given = None if weights is None else check.layers("weights", weights, widths)
@@ -114,7 +127,8 @@ def create_mlp(
         type=task,
         predictors=table.predictor_names,
         predictor_levels=table.levels,
-        input_names=_input_names(table),
+        input_names=input_names(table.predictor_names, table.levels),
+        response=table.response_names[0],
         classes=None if classes is None else classes.levels,
         class_kind=None if classes is None else classes.kind,
         classes_ordered=classes is not None and classes.ordered,
@@ -135,22 +149,28 @@ def _activation(check: Checks, activation: object) -> Any:
 
 
 def _read(check: Checks, formula: object, data: object) -> tuple[TableData, Labels]:
-    if not is_table(data):
-        raise check.error("data must be a pandas DataFrame.")
+    if not is_table(frame := as_pandas(data)):
+        raise check.error("data must be a DataFrame.")
     if not isinstance(formula, str) or "~" not in formula:
         raise check.error(f"formula must be text such as 'y ~ a + b' or 'y ~ .', not {formula!r}.")
-    table = read_training_table(check.caller, data, formula)
-    refuse_infinite(check, table.X, table.predictor_names)
+    table = read_training_table(check.caller, frame, formula)
+    name, *others = table.response_names
+    if others:
+        raise check.error("the formula must name one target. fitrnet takes several.")
+    _refuse_infinite(check, table.X, table.predictor_names)
+    check_identifiers(check.caller, table)
     labels = as_labels(table.Y)
-    if labels is None or labels.kind == "duration":
-        raise check.error(
-            f"'{table.response_name}' must hold numbers, booleans, categories or text."
-        )
+    if labels is None or labels.kind not in ("numeric", "logical", "text", "categorical"):
+        raise check.error(f"'{name}' must hold numbers, booleans, categories or text.")
     if labels.kind == "numeric":
-        refuse_infinite(
-            check, np.append(labels.levels, np.nan)[labels.codes, None], [table.response_name]
-        )
+        _refuse_infinite(check, np.append(labels.levels, np.nan)[labels.codes, None], [name])
     return table, labels
+
+
+def _refuse_infinite(check: Checks, X: Floats, names: list[str]) -> None:
+    if np.isinf(X).any():
+        row, column = np.argwhere(np.isinf(X))[0]
+        raise check.error(f"'{names[column]}' holds Inf in row {row + 1}.")
 
 
 def _target(
@@ -180,26 +200,15 @@ def _target(
 def _standardised(
     inputs: Floats, targets: Any, task: str, train_rows: Any, valid_rows: Any
 ) -> dict[str, Any]:
-    x_mean, x_sd = moments(inputs[train_rows], None, np.zeros(inputs.shape[1], bool))
-    y_mean, y_sd = 0.0, 1.0
+    scaling, y_mean, y_sd = Scaling(*moments(inputs[train_rows])), 0.0, 1.0
     if task == "regression":
-        y_mean, y_sd = (
-            value.item() for value in moments(targets[train_rows], None, np.zeros(1, bool))
-        )
+        y_mean, y_sd = (value.item() for value in moments(targets[train_rows]))
         targets = (targets - y_mean) / y_sd
-    fields = {"x_mean": x_mean, "x_sd": x_sd, "y_mean": y_mean, "y_sd": y_sd}
+    fields = {"x_mean": scaling.mu, "x_sd": scaling.sigma, "y_mean": y_mean, "y_sd": y_sd}
     for part, rows in (("train", train_rows), ("valid", valid_rows)):
-        X = np.ascontiguousarray((inputs[rows] - x_mean) / x_sd)
+        X = np.ascontiguousarray(scaling.inputs(inputs[rows]))
         fields |= {f"{part}_rows": rows, f"X_{part}": X, f"Y_{part}": targets[rows]}
     return fields
-
-
-def _input_names(table: TableData) -> list[str]:
-    return [
-        full_name
-        for name, levels in zip(table.predictor_names, table.levels, strict=True)
-        for full_name in [f"{name} == {level}" for level in levels] or [name]
-    ]
 
 
 def _initial_weights(widths: list[int], stream: Stream) -> list[Floats]:

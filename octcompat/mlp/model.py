@@ -1,23 +1,28 @@
 """The network that `create_mlp` and `train` return, and its predictions."""
 
+import dataclasses
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+from octcompat._data.classes import LabelArray
+from octcompat._data.encoding import DummyCoding, Encoder, complete_rows
+from octcompat._data.scaling import Scaling, lower_medians
+from octcompat._data.tables import as_pandas, without_unused_names
 from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.network import CustomActivation, Network
 from octcompat._octave.checks import Checks
 from octcompat._octave.values import Floats, Integers, is_table
-from octcompat.fcnn.export import export_network
-from octcompat.fcnn.scoring import checked_scores
-from octcompat.models.dummy import DummyCoding
-from octcompat.models.tables import Table
+from octcompat._training.structs import export_network
+from octcompat._training.trained import OwnRows, Predictor, Trained, curves_by_name
 from octcompat.stats.labels import MISSING, Labels
 
 if TYPE_CHECKING:
     import pandas as pd
+
+NewData: TypeAlias = "pd.DataFrame | str | None"
 
 ACTIVATIONS = {
     code.name.lower(): code
@@ -47,6 +52,8 @@ TASKS = {
 @dataclass(frozen=True, eq=False, repr=False)
 class MLP:
     """A network with its data, its optimiser's state and its history. It pickles.
+
+    It holds its training and validation rows; `compact` gives a form that does not.
 
     Attributes
     ----------
@@ -98,15 +105,49 @@ class MLP:
     Y_train: Any
     X_valid: Floats
     Y_valid: Any
+    response: str | None = None
+    typical: Floats | None = None  # of a compact form: each class's share, or the median response
 
     @property
     def epochs(self) -> int:
         """How many epochs it has been trained for."""
         return len(self.train_loss)
 
-    def predict(self, newdata: "pd.DataFrame | str | None" = None, type: str = "numeric") -> Any:
+    @overload
+    def predict(self, newdata: NewData = None, type: Literal["numeric"] = "numeric") -> Floats: ...
+    @overload
+    def predict(self, newdata: NewData = None, *, type: Literal["labels"]) -> LabelArray: ...
+    @overload
+    def predict(self, newdata: NewData, type: str) -> Any: ...
+    def predict(self, newdata: NewData = None, type: str = "numeric") -> Any:
         """The same as `predict(self, newdata, type)`."""
         return predict(self, newdata, type)
+
+    def compact(self) -> "MLP":
+        """The network without its rows, or the name of any level that they lacked.
+
+        It predicts the same for new data, and cannot be trained further.
+        """
+        if not len(self.X_train):
+            return self
+        X, Y = self._own_rows()[:2]
+        levels = [
+            without_unused_names(own, X[:, j].tolist())
+            for j, own in enumerate(self.predictor_levels)
+        ]
+        classes = self.classes
+        if self.class_kind == "categorical" and not np.isin(classes, Y).all():
+            used = np.flatnonzero(np.isin(classes, Y)) + 1
+            classes = np.array(without_unused_names(classes.tolist(), used.tolist()), object)
+        rows = (f"{kind}_{part}" for kind in "XY" for part in ("train", "valid"))
+        emptied = {
+            name: getattr(self, name)[:0].copy() for name in (*rows, "train_rows", "valid_rows")
+        }
+        return dataclasses.replace(
+            self, **emptied, first_moment=[], second_moment=[], predictor_levels=levels,
+            input_names=input_names(self.predictors, levels), classes=classes,
+            typical=self._typical(),
+        )  # fmt: skip
 
     def to_fcnn(self) -> SimpleNamespace:
         """The same as `to_fcnn(self)`."""
@@ -116,6 +157,58 @@ class MLP:
         widths = "-".join(map(str, [len(self.input_names), *map(len, self.LayerWeights)]))
         loss = f", training loss {self.train_loss[-1]:.4g}" if self.epochs else ""
         return f"<MLP: {self.type}, {widths}, {self.epochs} epochs{loss}>"
+
+    @property
+    def _scaling(self) -> Scaling:
+        return Scaling(self.x_mean, self.x_sd, np.array([self.y_mean]), np.array([self.y_sd]))
+
+    def _typical(self) -> Floats:
+        if self.typical is not None:
+            return self.typical
+        if self.type == "regression":
+            return lower_medians(self.Y_train)
+        codes = np.rint(self.Y_train).astype(np.int64).ravel()
+        return np.bincount(codes, minlength=len(self.classes)) / len(codes)
+
+    def _labels(self, codes: Integers) -> Any:
+        return Labels(self.class_kind, codes, self.classes, self.classes_ordered).rebuild(codes)
+
+    def _own_rows(self) -> OwnRows:
+        """In the units of the table that they came from."""
+        inputs = np.concatenate((self.X_train, self.X_valid)) * self.x_sd + self.x_mean
+        widths = [max(1, len(levels)) for levels in self.predictor_levels]
+        blocks = zip(
+            np.split(inputs, np.cumsum(widths)[:-1], 1), self.predictor_levels, strict=True
+        )
+        X = np.column_stack([x.argmax(axis=1) + 1.0 if levels else x for x, levels in blocks])
+        Y = np.concatenate((self.Y_train, self.Y_valid)).ravel()
+        if self.type == "regression":
+            return OwnRows(X, Y * self.y_sd + self.y_mean, len(self.X_valid))
+        return OwnRows(X, self.classes[np.rint(Y).astype(np.int64)], len(self.X_valid))
+
+    def _trained(self, encoder: Encoder | None = None) -> Trained:
+        coding, typical = level_coding(self.predictor_levels), self._typical()
+        encoder = encoder or Encoder(self.predictors, coding, self.predictor_levels, self._scaling)
+        network, is_regression = engine_network(self, TASKS[self.type].output), self.classes is None
+        predictor = Predictor(encoder, network, *((None, typical) if is_regression else (typical,)))
+
+        def forward(caller: str, X: Floats) -> tuple[Integers, Floats]:
+            places, outputs = predictor(caller, X)
+            if self.type == "logistic":
+                places = np.where(np.isnan(outputs[:, 0]), places, outputs[:, 0] > 0.5)
+                return places, np.hstack((1 - outputs, outputs))
+            return places, outputs * self.y_sd + self.y_mean if is_regression else outputs
+
+        return Trained(
+            name="MLP",
+            encoder=encoder,
+            forward=forward,
+            classes=None if is_regression else self._labels(np.arange(len(self.classes))),
+            prior=None if is_regression else typical,
+            response_names=[self.response] if self.response else [],
+            own_rows=self._own_rows if len(self.X_train) else None,
+            curves=lambda: curves_by_name(self),
+        )
 
 
 def require_mlp(check: Checks, network: object) -> None:
@@ -142,9 +235,15 @@ def level_coding(levels: list[list[str]]) -> DummyCoding:
     return DummyCoding(len(levels), positions)
 
 
-def predict(
-    network: MLP, newdata: "pd.DataFrame | str | None" = None, type: str = "numeric"
-) -> Any:
+def input_names(predictors: list[str], levels: list[list[str]]) -> list[str]:
+    return [
+        full_name
+        for name, own in zip(predictors, levels, strict=True)
+        for full_name in [f"{name} == {level}" for level in own] or [name]
+    ]
+
+
+def predict(network: MLP, newdata: NewData = None, type: str = "numeric") -> Any:
     """Predict, with one result for each row.
 
     Parameters
@@ -168,43 +267,27 @@ def predict(
     wants_labels = check.choice("type", type, {"numeric": False, "labels": True})
     if wants_labels and network.type == "regression":
         raise check.error("a regression network has no labels.")
-    inputs = _inputs(check, network, "train" if newdata is None else newdata)
-    missing: Any = np.isnan(inputs).any(axis=1)
-    if missing.any():
-        inputs = np.where(missing[:, None], 0.0, inputs)
-    places, scores = checked_scores(
-        "predict", engine_network(network, TASKS[network.type].output), inputs
-    )
-    if wants_labels:
-        codes = (
-            places if network.type == "classification" else (scores[:, 0] > 0.5).astype(np.int64)
+    if newdata is None or isinstance(newdata, str):
+        parts = {"train": network.X_train, "valid": network.X_valid}
+        X = check.choice("newdata", newdata or "train", parts)
+        if not len(network.X_train):
+            raise check.error("a compact network keeps no rows. Give a DataFrame.")
+        trained = network._trained(Encoder.of_numbers(X.shape[1]))  # they are encoded already
+    elif is_table(frame := as_pandas(newdata)):
+        trained = network._trained()
+        X = (
+            trained.read("predict", frame, "newdata")
+            if len(frame)
+            else np.empty((0, len(network.predictors)))
         )
-        labels = Labels(network.class_kind, codes, network.classes, network.classes_ordered)
-        return labels.rebuild(np.where(missing, MISSING, codes))
-    scores[missing] = np.nan
-    return (
-        scores if network.type == "classification" else scores[:, 0] * network.y_sd + network.y_mean
-    )
-
-
-def _inputs(check: Checks, network: MLP, newdata: object) -> Floats:
-    if isinstance(newdata, str):
-        return check.choice(
-            "newdata", newdata, {"train": network.X_train, "valid": network.X_valid}
-        )
-    if not is_table(newdata):
+    else:
         raise check.error('newdata must be a DataFrame, "train" or "valid".')
-    X = Table("predict", newdata).matrix(network.predictors, network.predictor_levels)
-    refuse_infinite(check, X, network.predictors)
-    inputs = level_coding(network.predictor_levels).expand("predict", X) - network.x_mean
-    inputs /= network.x_sd
-    return inputs
-
-
-def refuse_infinite(check: Checks, X: Floats, names: list[str]) -> None:
-    if np.isinf(X).any():
-        row, column = np.argwhere(np.isinf(X))[0]
-        raise check.error(f"'{names[column]}' holds Inf in row {row + 1}.")
+    places, outputs = trained.forward("predict", X)
+    missing = ~complete_rows(X)
+    if wants_labels:
+        return network._labels(np.where(missing, MISSING, places))
+    outputs[missing] = np.nan
+    return outputs if network.type == "classification" else outputs[:, -1]
 
 
 def to_fcnn(network: MLP) -> SimpleNamespace:
@@ -222,9 +305,6 @@ def to_fcnn(network: MLP) -> SimpleNamespace:
     require_mlp(Checks("to_fcnn"), network)
     codes = activation_codes(network, TASKS[network.type].output)
     model = export_network("to_fcnn", network.LayerWeights, codes)
-    first, last = model.LayerWeights[0], model.LayerWeights[-1]
-    first[:, :-1] /= network.x_sd
-    first[:, -1] -= first[:, :-1] @ network.x_mean
-    last *= network.y_sd
-    last[:, -1] += network.y_mean
+    network._scaling.fold_inputs(model.LayerWeights[0])
+    network._scaling.fold_responses(model.LayerWeights[-1])
     return model

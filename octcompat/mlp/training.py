@@ -12,11 +12,12 @@ from octcompat._engine.codes import Activation
 from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
 from octcompat._octave.checks import Checks
+from octcompat._octave.errors import warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Floats
-from octcompat.fcnn.fitting import warn_of_divergence
+from octcompat._training.progress import Progress
+from octcompat._training.solving import divergence_notice
 from octcompat.mlp.model import MLP, TASKS, engine_network, require_mlp
-from octcompat.models.progress import Progress
 
 _EPSILON = 1e-6
 
@@ -31,6 +32,8 @@ def train(network: MLP, epochs: int = 1000) -> MLP:
     """
     check = Checks("train")
     require_mlp(check, network)
+    if not len(network.X_train):
+        raise check.error("a compact network keeps no rows to train on.")
     epochs = check.count("epochs", epochs, least=0)
     require_memory("train", "the history of so many epochs", 96 * epochs)
     trainer = _Trainer(network)
@@ -41,9 +44,8 @@ def train(network: MLP, epochs: int = 1000) -> MLP:
             progress.report(done + 1)
             if np.isnan(scores[done, 0, 0]):
                 trainer.engine.parameters[:] = scores[done] = np.nan
-                warn_of_divergence(
-                    "train", "epoch", network.epochs + done + 1, "Lower learning_rate."
-                )
+                epoch = network.epochs + done + 1
+                warn(f"train: {divergence_notice('epoch', epoch, 'Lower learning_rate.')}")
                 break
     histories: dict[str, Any] = {}
     for column, (part, scorer) in enumerate(zip(("train", "valid"), trainer.scorers, strict=False)):

@@ -1,6 +1,6 @@
 """`fitcnet` and `fitrnet`, with their full, compact and cross-validated models."""
 
-from octcompat.models.dependence import partialDependence
+from octcompat.models.fit import fit_bare_network as fit_bare_network
 from octcompat.models.fit import fitcnet, fitrnet
 from octcompat.models.full import ClassificationNeuralNetwork, RegressionNeuralNetwork
 from octcompat.models.functions import (
@@ -12,6 +12,7 @@ from octcompat.models.functions import (
     kfoldLoss,
     kfoldMargin,
     kfoldPredict,
+    loadmodel,
     loss,
     margin,
     predict,
@@ -21,12 +22,13 @@ from octcompat.models.functions import (
     resubPredict,
     savemodel,
 )
+from octcompat.models.inputs.hyperparameters import hyperparameters
 from octcompat.models.networks import (
     CompactClassificationNeuralNetwork,
     CompactRegressionNeuralNetwork,
 )
 from octcompat.models.partitioned import ClassificationPartitionedModel, RegressionPartitionedModel
-from octcompat.models.storage import loadmodel
+from octcompat.models.scoring.dependence import partialDependence
 
 __all__ = [
     "ClassificationNeuralNetwork",
@@ -40,6 +42,7 @@ __all__ = [
     "edge",
     "fitcnet",
     "fitrnet",
+    "hyperparameters",
     "kfoldEdge",
     "kfoldLoss",
     "kfoldMargin",

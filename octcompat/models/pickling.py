@@ -1,55 +1,57 @@
 """What a pickle of a model holds: a version, a class name and plain values.
 
 Pickles name `octcompat.models.pickling.restore`, so that function must stay here and must keep
-reading every version ever written.
+reading every version ever written. Version 1 also stored values that follow from the others, and
+lacked fields that now have defaults.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from octcompat._octave.errors import OctaveError
-from octcompat.models.base import Model
-from octcompat.models.full import NETWORK_CLASSES
-from octcompat.models.partitioned import ClassificationPartitionedModel, RegressionPartitionedModel
+from octcompat.models.fields import Fields
+from octcompat.models.inputs.options import Parameters
 from octcompat.stats import cvpartition
 
-VERSION = 1
+VERSION = 2
 
-_CLASSES: dict[str, type[Model]] = {
-    **NETWORK_CLASSES,
-    "ClassificationPartitionedModel": ClassificationPartitionedModel,
-    "RegressionPartitionedModel": RegressionPartitionedModel,
-}
+# By class name, what makes a model of plain fields. Each class enters itself.
+BUILDERS: dict[str, Callable[[dict[str, Any]], Any]] = {}
 _LABELS = ("Y", "ClassNames")
 
 
-def reduce(model: Model) -> tuple[int, str, dict[str, Any]]:
-    """The arguments of `restore`. Objects are taken apart, as their own pickles may age."""
-    fields = dict(model._fields)
+def plain(fields: Fields) -> dict[str, Any]:
+    """Objects are taken apart, as their own pickles may age."""
+    values = dict(vars(fields))
     for name in _LABELS:
-        labels: Any = fields.get(name)
+        labels: Any = values.get(name)
         if hasattr(labels, "categories"):
-            categories = labels.categories.tolist()
-            fields[name] = {
+            values[name] = {
                 "codes": labels.codes,
-                "categories": categories,
+                "categories": labels.categories.tolist(),
                 "ordered": labels.ordered,
             }
-    if "Partition" in fields:
-        fields["Partition"] = fields["Partition"].__getstate__()
-    return VERSION, model._name, fields
+    if "ModelParameters" in values:
+        values["ModelParameters"] = dict(vars(values["ModelParameters"]))
+    if "Partition" in values:
+        values["Partition"] = values["Partition"].__getstate__()
+    return values
 
 
-def restore(version: int, class_name: str, fields: dict[str, Any]) -> Model:
+def restore(version: int, class_name: str, values: dict[str, Any]) -> Any:
     if version > VERSION:
         raise OctaveError(
             f"{class_name}: this pickle is from a later octcompat. Upgrade to open it."
         )
     for name in _LABELS:
-        if isinstance(fields.get(name), dict):
+        if isinstance(values.get(name), dict):
             import pandas as pd
 
-            fields[name] = pd.Categorical.from_codes(**fields[name])
-    if "Partition" in fields:
-        parts, fields["Partition"] = fields["Partition"], cvpartition.__new__(cvpartition)
-        fields["Partition"].__setstate__(parts)
-    return _CLASSES[class_name]._from_fields(fields)
+            values[name] = pd.Categorical.from_codes(**values[name])
+    if "ModelParameters" in values:
+        values["ModelParameters"] = Parameters(**values["ModelParameters"])
+    if "Partition" in values:
+        values["Trained"] = [fold._fields for fold in values["Trained"]]
+        parts, values["Partition"] = values["Partition"], cvpartition.__new__(cvpartition)
+        values["Partition"].__setstate__(parts)
+    return BUILDERS[class_name](values)

@@ -3,7 +3,7 @@
 from octcompat.plot._chart import ConfusionMatrixChart, sortClasses
 from octcompat.plot._confusion import confusionchart
 from octcompat.plot._dependence import plotPartialDependence
-from octcompat.plot._history import training_history
+from octcompat.plot._history import search_history, training_history
 from octcompat.plot._regions import decision_regions
 from octcompat.plot._residuals import residuals
 from octcompat.plot._roc import roc_curve
@@ -17,6 +17,7 @@ __all__ = [
     "plotPartialDependence",
     "residuals",
     "roc_curve",
+    "search_history",
     "sortClasses",
     "training_history",
 ]

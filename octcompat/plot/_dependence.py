@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from octcompat._data.classes import label_texts
 from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import Floats, as_choice
 from octcompat._random import RngArgument, resolve_stream
 from octcompat.core.sums import column_means
-from octcompat.models.classes import label_texts
-from octcompat.models.dependence import Query, parse_query
+from octcompat.models.scoring.dependence import Query, Subject, Variables, parse_query
 from octcompat.plot import _canvas as canvas
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ _BYTES_PER_POINT = 64
 
 
 def plotPartialDependence(
-    Mdl: object = None, Vars: object = None, *args: object, ax: "Axes | None" = None,
-    rng: RngArgument = None, **options: object,
+    Mdl: Subject | None = None, Vars: Variables | None = None, *args: object,
+    ax: "Axes | None" = None, rng: RngArgument = None, **options: object,
 ) -> "Axes":  # fmt: skip
     """Draw what `partialDependence` computes: lines for one predictor, a surface for two.
 
@@ -58,7 +58,7 @@ def plotPartialDependence(
     if np.isnan(values).all():
         warn(f"{_CALLER}: every value is NaN. Give DATA without the rows that lack a predictor.")
 
-    ax, response = canvas.choose_axes(parent), _response_label(Mdl, query)
+    ax, response = canvas.choose_axes(parent), _response_label(query)
     if len(query.points) == 2:
         ax = canvas.with_depth(ax) if parent is None else ax
         _draw_surface(ax, query, values, response)
@@ -70,7 +70,7 @@ def plotPartialDependence(
         canvas.label_axes(ax, ylabel=response)
     kind = "Partial Dependence" if conditional == "none" else "Individual Conditional Expectation"
     canvas.label_axes(ax, xlabel=query.names[0], title=f"{kind} Plot")
-    _name_levels(ax, Mdl, query)
+    _name_levels(ax, query)
     return ax
 
 
@@ -89,10 +89,10 @@ def _read_conditional(query: Query) -> str:
     return choice
 
 
-def _response_label(Mdl: object, query: Query) -> str:
+def _response_label(query: Query) -> str:
     if query.labels:
         return "Scores" if len(query.labels) > 1 else f"Score of class {query.labels[0]}"
-    return getattr(Mdl, "ResponseName", "") or "Y"
+    return ", ".join(query.trained.response_names if query.trained else ()) or "Y"
 
 
 def _draw_lines(ax: "Axes", query: Query, values: Floats) -> None:
@@ -141,14 +141,14 @@ def _draw_surface(ax: Any, query: Query, values: Floats, response: str) -> None:
         canvas.label_axes(ax.figure.colorbar(mesh, ax=ax).ax, ylabel=response)
 
 
-def _name_levels(ax: "Axes", Mdl: object, query: Query) -> None:
+def _name_levels(ax: "Axes", query: Query) -> None:
     """Mark a categorical predictor's axis with its levels, which a table's model has by name."""
-    named = getattr(Mdl, "PredictorLevels", [])
+    named = query.trained.encoder.table_levels if query.trained else []
     for axis, column, points, is_categorical in zip(
         (ax.xaxis, ax.yaxis), query.columns, query.points, query.is_categorical, strict=False
     ):
         if is_categorical:
-            levels = dict(enumerate(named[column].tolist(), 1)) if len(named) else {}
+            levels = dict(enumerate(named[column], 1)) if len(named) else {}
             pairs = zip(points.tolist(), label_texts(points), strict=True)
             names = canvas.shortened([levels.get(point, text) for point, text in pairs])
             is_crowded = axis is ax.xaxis and len(names) * max(map(len, names)) > 55

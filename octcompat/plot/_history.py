@@ -1,36 +1,26 @@
-"""`training_history`."""
+"""`training_history` and `search_history`."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from octcompat._octave.checks import Checks
-from octcompat._octave.values import Floats, as_struct, as_vector
-from octcompat.models.base import Model
+from octcompat._octave.values import as_struct
+from octcompat._training.adapters import AnyNetwork, as_trained, struct_history
+from octcompat._training.search_figure import draw_search
+from octcompat._training.trained import Curve
+from octcompat.models.full import FullModel
 from octcompat.plot import _canvas as canvas
-from octcompat.plot._models import is_dropout, is_mlp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _METRICS = {"all": ("loss", "accuracy"), "loss": ("loss",), "accuracy": ("accuracy",)}
 _COLORS = dict(zip(("Training", "Validation"), canvas.OCTAVE_COLORS.tolist(), strict=False))
-_COLUMNS = {
-    ("Training", "loss"): "TrainingLoss",
-    ("Validation", "loss"): "ValidationLoss",
-    ("Training", "accuracy"): "TrainingAccuracy",
-}
 
 
-class _Curve(NamedTuple):
-    part: str  # a key of _COLORS
-    metric: str
-    steps: Any
-    values: Floats
-
-
-def training_history(model: object, metric: str = "all", *, ax: "Axes | None" = None) -> "Axes":
+def training_history(model: AnyNetwork, metric: str = "all", *, ax: "Axes | None" = None) -> "Axes":
     """Draw the loss and the accuracy that a model recorded as it trained.
 
     Validation curves are drawn where the model has them. The loss is on a logarithmic scale if it
@@ -82,6 +72,24 @@ def training_history(model: object, metric: str = "all", *, ax: "Axes | None" = 
     return ax
 
 
+def search_history(model: FullModel, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw each trial of `OptimizeHyperparameters`, and the best objective so far.
+
+    Parameters
+    ----------
+    model
+        What `fitcnet` or `fitrnet` returned after a search.
+    ax
+        Where to draw. By default a new figure, unless the current axes are blank.
+    """
+    canvas.check_axes("search_history", ax)
+    trials = getattr(getattr(model, "HyperparameterOptimizationResults", None), "Trials", None)
+    if trials is None:
+        raise Checks("search_history").error("the model must come from OptimizeHyperparameters.")
+    draw_search(ax := canvas.choose_axes(ax), trials["Objective"].to_numpy())
+    return ax
+
+
 def _twin(ax: "Axes") -> "Axes":
     """A second scale, which leaves the figure's current axes as they were."""
     current = ax.figure.gca()
@@ -90,15 +98,16 @@ def _twin(ax: "Axes") -> "Axes":
     return twin
 
 
-def _draw(ax: "Axes", curves: Sequence[_Curve], *, dashed: bool) -> dict[str, Any]:
+def _draw(ax: "Axes", curves: Sequence[Curve], *, dashed: bool) -> dict[str, Any]:
     """Draw one metric's curves, and return the legend's entries."""
     handles = {}
     for curve in curves:
         folds = sum(other.part == curve.part for other in curves)
         name = f"{curve.part} {curve.metric}" + (f" ({folds} folds)" if folds > 1 else "")
         known = np.isfinite(curve.values)  # validation may be checked only now and then
+        steps = np.arange(1, len(known) + 1) if curve.steps is None else curve.steps
         (handles[name],) = ax.plot(
-            curve.steps[known], curve.values[known], color=_COLORS[curve.part],
+            steps[known], curve.values[known], color=_COLORS[curve.part],
             linestyle="--" if dashed else "-", marker="." if known.sum() < 20 else "",
             alpha=1 if folds == 1 else 0.6, label=f"_{name}" if name in handles else name,
         )  # fmt: skip
@@ -109,45 +118,14 @@ def _draw(ax: "Axes", curves: Sequence[_Curve], *, dashed: bool) -> dict[str, An
     return handles
 
 
-def _curve(part: str, metric: str, recorded: object, steps: Any = None) -> _Curve:
-    values = as_vector(recorded)
-    values = np.empty(0) if values is None else values
-    return _Curve(part, metric, np.arange(1, len(values) + 1) if steps is None else steps, values)
-
-
-def _read_history(check: Checks, model: Any) -> tuple[str, list[_Curve]]:
+def _read_history(check: Checks, model: object) -> tuple[str, list[Curve]]:
     """What a step is called, and the curves."""
     if (fields := as_struct(model)) is not None and "Loss" in fields:
-        curves = [
-            _curve("Training", name.lower(), fields.get(name)) for name in ("Loss", "Accuracy")
-        ]
-        return "Iteration" if "Gradient" in fields else "Epoch", curves
-    if isinstance(model, Model):
-        return _model_history(check, model._fields)
-    if is_mlp(model) or is_dropout(model):
-        steps = model.checked_rounds if is_dropout(model) else None
-        return "Epoch" if steps is None else "Round", [
-            _curve(part, metric, getattr(model, f"{prefix}_{metric}"), steps)
-            for part, prefix in (("Training", "train"), ("Validation", "valid"))
-            for metric in _METRICS["all"]
-        ]
-    estimator = model.steps[-1][1] if hasattr(model, "steps") else model
-    if hasattr(estimator, "loss_curve_"):
-        is_lbfgs = str(getattr(estimator, "solver", "")).lower() == "lbfgs"
-        curve = _curve("Training", "loss", estimator.loss_curve_)
-        return "Iteration" if is_lbfgs else "Epoch", [curve]
-    raise check.error(
-        f"model must be a trained network, and this {type(model).__name__} has no history."
-    )
-
-
-def _model_history(check: Checks, fields: Mapping[str, Any]) -> tuple[str, list[_Curve]]:
-    tables = (
-        [fields["TrainingHistory"]] if "TrainingHistory" in fields else fields.get("FoldHistories")
-    )
-    if not tables:
-        raise check.error("a compact model keeps no history. Give the model that it came from.")
-    curves = [
-        _curve(*key, table.get(column)) for table in tables for key, column in _COLUMNS.items()
-    ]
-    return "Iteration" if fields["ModelParameters"]["Solver"] == "LBFGS" else "Epoch", curves
+        return struct_history(fields)  # which a diverged network has too
+    trained = as_trained(check.caller, model)
+    if trained is None or trained.curves is None:
+        kind = type(model).__name__
+        if kind.startswith("Compact"):
+            raise check.error("a compact model keeps no history. Give the model that it came from.")
+        raise check.error(f"model must be a trained network, and this {kind} has no history.")
+    return trained.step_name, trained.curves()

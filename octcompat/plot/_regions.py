@@ -1,21 +1,22 @@
 """`decision_regions`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from octcompat._data.classes import label_texts
 from octcompat._octave.checks import Checks
 from octcompat._octave.limits import require_memory
-from octcompat._octave.values import Floats, Integers, as_real_array, as_whole_number
-from octcompat.models.classes import label_texts, places_of
+from octcompat._octave.values import Floats, Integers, as_whole_number
+from octcompat._training.adapters import AnyNetwork
+from octcompat._training.trained import Trained
 from octcompat.plot import _canvas as canvas
-from octcompat.plot._models import Subject, as_subject, read_data
+from octcompat.plot._models import read_data, read_model
 from octcompat.plot._scatter import draw_groups, group_styles
 from octcompat.stats.labels import UNSEEN, as_labels
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 _MARGIN = 0.05
@@ -24,7 +25,7 @@ _BLOCK_VALUES = 2**21
 
 
 def decision_regions(
-    model: Any, X: Any = None, y: Any = None, features: Sequence[int | str] = (1, 2), *,
+    model: AnyNetwork, X: Any = None, y: Any = None, features: Sequence[int | str] = (1, 2), *,
     resolution: int = 300, ax: "Axes | None" = None,
 ) -> "Axes":  # fmt: skip
     """Colour the plane of two predictors by the class that a model predicts there.
@@ -54,21 +55,24 @@ def decision_regions(
     """
     check = Checks("decision_regions")
     canvas.check_axes(check.caller, ax)
-    subject, steps = as_subject(check, model), check.count("resolution", resolution, least=2)
+    trained, steps = read_model(check, model, X), check.count("resolution", resolution, least=2)
     require_memory(check.caller, "so fine a picture", 200 * steps**2)
-    if subject.labels is None:
+    if trained.classes is None:
         raise check.error("a regression has no classes. Use residuals or plotPartialDependence.")
-    frame, given = read_data(check, subject, X, y)
-    columns = _read_features(check, features, frame.columns.tolist())
-    points = [_coordinates(check, subject, frame, column) for column in columns]
-    names = label_texts(subject.classes)
-    codes = np.full(len(frame), -1)
+    rows, given, predictors = read_data(check, trained, X, y)
+    columns = _read_features(check, features, predictors)
+    for column in columns:
+        is_categorical = column in trained.encoder.coding.levels
+        if is_categorical or not np.isfinite(rows[:, column]).any():
+            fault = "is categorical" if is_categorical else "has no finite value"
+            raise check.error(f"'{predictors[column]}' {fault}. Choose two others with features=.")
+    points = [rows[:, column] for column in columns]
+    names, codes = label_texts(trained.classes), np.full(len(rows), -1)
     if given is not None:
-        codes, names = _true_classes(check, given, subject, len(frame))
+        codes, names = _true_classes(check, given, trained.classes, len(rows))
     limits = [_limits(values) for values in points]
     centres = [low + (np.arange(steps) + 0.5) * ((high - low) / steps) for low, high in limits]
-    typical = _typical_row(subject, frame)
-    regions = _predict_grid(subject.labels, subject.classes, typical, columns, centres)
+    regions = _predict_grid(check.caller, trained, _typical_row(trained, rows), columns, centres)
 
     ax = canvas.choose_axes(ax)
     styles = group_styles(len(names), siz=5)
@@ -78,9 +82,9 @@ def decision_regions(
     filled = {"markeredgecolor": "0.15", "markeredgewidth": 0.4}
     styles = [style | filled | {"markerfacecolor": style["color"]} for style in styles]
     lines = draw_groups(ax, points[0], points[1], codes, names, styles)
-    canvas.add_legend(ax, lines, names, points=len(frame), place="beside")
-    canvas.label_axes(ax, xlabel=frame.columns[columns[0]], ylabel=frame.columns[columns[1]])
-    if frame.shape[1] > 2:
+    canvas.add_legend(ax, lines, names, points=len(rows), place="beside")
+    canvas.label_axes(ax, xlabel=predictors[columns[0]], ylabel=predictors[columns[1]])
+    if len(predictors) > 2:
         ax.set_title("Other predictors at their typical values")
     return ax
 
@@ -102,18 +106,6 @@ def _read_features(check: Checks, features: Any, names: list[str]) -> list[int]:
     return columns
 
 
-def _numbers(subject: Subject, frame: "pd.DataFrame", column: int) -> Floats | None:
-    return None if column in subject.categorical else as_real_array(frame.iloc[:, column])
-
-
-def _coordinates(check: Checks, subject: Subject, frame: "pd.DataFrame", column: int) -> Floats:
-    values = _numbers(subject, frame, column)
-    if values is None or not np.isfinite(values).any():
-        fault = "is categorical" if values is None else "has no finite value"
-        raise check.error(f"'{frame.columns[column]}' {fault}. Choose two others with features=.")
-    return values
-
-
 def _limits(values: Floats) -> tuple[float, float]:
     finite = values[np.isfinite(values)]
     low, high = float(finite.min()), float(finite.max())
@@ -121,12 +113,12 @@ def _limits(values: Floats) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _true_classes(check: Checks, y: Any, subject: Subject, rows: int) -> tuple[Integers, list[str]]:
+def _true_classes(check: Checks, y: Any, classes: Any, rows: int) -> tuple[Integers, list[str]]:
     """Each row's class, and the names of the model's classes followed by any that it lacks."""
     labels = as_labels(y)
     if labels is None or len(labels) != rows:
         raise check.error(f"y must hold a label for each of the {rows} rows.")
-    names, codes = label_texts(subject.classes), labels.codes_in(np.asarray(subject.classes))
+    names, codes = label_texts(classes), labels.codes_in(np.asarray(classes))
     unseen = codes == UNSEEN
     if unseen.any() and not (codes >= 0).any():
         raise check.error(
@@ -138,31 +130,24 @@ def _true_classes(check: Checks, y: Any, subject: Subject, rows: int) -> tuple[I
     return codes, names + others.names().tolist()
 
 
-def _typical_row(subject: Subject, frame: "pd.DataFrame") -> "pd.DataFrame":
-    import pandas as pd
-
-    row: dict[str, Any] = {}
-    for column, name in enumerate(frame.columns):
-        if _numbers(subject, frame, column) is None:
-            row[name] = frame[name].mode().reindex([0])
-        else:
-            row[name] = np.array([frame[name].median()], np.float64)
-    typical = pd.DataFrame(row)
-    typical.attrs = frame.attrs
+def _typical_row(trained: Trained, rows: Floats) -> Floats:
+    typical = np.full(rows.shape[1], np.nan)
+    for column, values in enumerate(rows.T):
+        if len(values := values[~np.isnan(values)]):
+            levels, counts = np.unique(values, return_counts=True)
+            is_categorical = column in trained.encoder.coding.levels
+            typical[column] = levels[counts.argmax()] if is_categorical else np.median(values)
     return typical
 
 
 def _predict_grid(
-    predict: Callable[[Any], Any], classes: Any, typical: "pd.DataFrame", columns: Sequence[int],
-    centres: Sequence[Floats],
-) -> Integers:  # fmt: skip
-    """Each prediction's place among `classes`, with a row for each y."""
-    grid = [axis.ravel() for axis in np.meshgrid(*centres)]
-    step, places = max(1, _BLOCK_VALUES // typical.shape[1]), []
-    for start in range(0, len(grid[0]), step):
-        block = [axis[start : start + step] for axis in grid]
-        rows = typical.take(np.zeros(len(block[0]), np.int64))
-        for column, values in zip(columns, block, strict=True):
-            rows.isetitem(column, values)
-        places.append(places_of(predict(rows), classes))
+    caller: str, trained: Trained, typical: Floats, columns: list[int], centres: Sequence[Floats]
+) -> Integers:
+    """Each prediction's place among the classes, with a row for each y."""
+    grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*centres)])
+    step, places = max(1, _BLOCK_VALUES // len(typical)), []
+    for block in np.split(grid, range(step, len(grid), step)):
+        rows = np.tile(typical, (len(block), 1))
+        rows[:, columns] = block
+        places.append(trained.forward(caller, rows)[0])
     return np.concatenate(places).reshape(len(centres[1]), -1)

@@ -114,9 +114,8 @@ def test_sparsification_keeps_fifty_after_the_first_layer():
 @pytest.mark.parametrize(("rows", "expected"), [(4, [2.5, 12.5, 2.5]), (5, [2.5, 12.5, 25, 2.5])])
 def test_every_row_is_used(rows, expected):
     Y = np.arange(1.0, rows + 1)[:, None]
-    model = dropout.train(
-        Y, Y, weights=[np.zeros((1, 2))], batch_size=2, rounds=len(expected), start_rate=1e-300
-    )
+    frozen = {"weights": [np.zeros((1, 2))], "start_rate": 1e-300, "shuffle": False}
+    model = dropout.train(Y, Y, batch_size=2, rounds=len(expected), **frozen)
     assert model.loss_triples[:, 0].tolist() == expected
 
 

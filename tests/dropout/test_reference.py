@@ -90,6 +90,7 @@ def test_training(case):
         weights=case["initial_weights"],
         **settings(case),
         **options,
+        shuffle=False,
         rng=Replay(blocks),
     )
     assert_close(model.LayerWeights, case["final_weights"])

@@ -66,7 +66,7 @@ W, B = [np.ones((3, 4)), np.ones((2, 3))], [np.ones(3), np.ones(2)]
         (W, B, [[1, 2, 3, 4], [1, 2, np.nan, 4]], "Row 2"),
         (W, B, np.asfortranarray([[1, 2, 3, 4], [1, 2, 3, np.inf]]), "Row 2"),
         (W, B, X.reshape(75, 4, 2), "3 dimensions"),
-        (W, B, [[0] * 4, [1e308] * 4], "row 2 of XC overflow"),
+        (W, B, [[0] * 4, [1e308] * 4], "row 2 overflows"),
         ([np.ones((3, 5)), np.ones((2, 4))], B, X, r"do not match.*fcnnpredict\(Mdl, XC\)"),
     ],
 )

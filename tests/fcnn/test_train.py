@@ -80,24 +80,6 @@ def test_a_high_iteration_limit_costs_nothing():
     assert train(Epochs=10**14, SolverOptions=LBFGS).Criterion.endswith("tolerance reached.")
 
 
-@pytest.mark.parametrize(
-    ("codes", "alpha", "hint"),
-    [
-        (
-            [2, 4],
-            0.01,
-            "1.8. The call is now: fcnntrain(X, Y, [5], 'relu', 'softmax', 2, 0.025, 50, False)",
-        ),
-        ([5, 1], 0.2, "slope Alpha = 0.2"),
-        ([7, 1], 1, "GELU"),
-    ],
-)
-def test_old_style_call_gets_the_new_one(codes, alpha, hint):
-    with pytest.raises(oc.OctaveError) as refusal:
-        oc.fcnntrain(X, Y, 5, codes, 2, alpha, 0.025, 50, False)
-    assert hint in str(refusal.value)
-
-
 @SOLVERS
 def test_weights_whose_sum_overflows(solver):
     huge, plain = ({"Solver": solver, "Weights": Y * factor} for factor in (2.0**1021, 1))

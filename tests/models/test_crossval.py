@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import octcompat as oc
-from octcompat.models.training import Fit
+from octcompat.models.fitting.training import Fit
 from tests.models.helpers import assert_same_network, parameters_of, refused
 
 
@@ -40,7 +40,7 @@ def test_folds_train_side_by_side_by_default(monkeypatch, X, Y):
         both_running.wait()
         return run(*arguments)
 
-    monkeypatch.setattr("octcompat.models.folds.available_cores", lambda: 2)
+    monkeypatch.setattr("octcompat.models.fitting.folds.available_cores", lambda: 2)
     monkeypatch.setattr(Fit, "run", run_together)
     assert len(oc.crossval(classifier, KFold=2).Trained) == 2
 
@@ -62,7 +62,7 @@ def test_tolerances_and_lambda_reach_the_folds(X, Y):
     options = {"LossTolerance": 0.5, "Lambda": 0.01}
     partition = oc.cvpartition(150, "HoldOut", 0.2, rng=1)
     rows = partition.training()
-    for fit, y in (oc.fitcnet, Y), (oc.fitrnet, X[:, 0]):
+    for fit, y in (oc.fitcnet, Y), (oc.fitrnet, X[:, 0] + 1):
         Mdl = fit(X, y, **options, rng=1)
         prior = {"Prior": Mdl.Prior} if fit is oc.fitcnet else {}
         direct = fit(X[rows], y[rows], **options, **prior, rng=2)
@@ -92,8 +92,10 @@ def test_refusals_draw_nothing(X, Y, classifier):
     with refused("cvpartition"):
         oc.fitcnet(X, Y, KFold=151)
     X[1:, 0] = np.nan
+    with pytest.warns(oc.OctaveWarning, match="only 1 of 150 rows"):
+        Mdl = oc.fitrnet(X, X[:, 1] + 1, rng=1)
     with refused(r"fold \d has no complete row"):
-        oc.crossval(oc.fitrnet(X, X[:, 1], rng=1), KFold=3)
+        oc.crossval(Mdl, KFold=3)
 
 
 def test_the_constructor_is_crossval_with_a_partition(classifier):
@@ -110,7 +112,7 @@ def test_the_constructor_is_crossval_with_a_partition(classifier):
 
 def test_each_fold_keeps_its_history_for_plots(regression):
     cv = oc.crossval(regression, KFold=2, rng=1)
-    for fold, history in enumerate(cv._fields["FoldHistories"], 1):
+    for fold, history in enumerate(cv._fields.FoldHistories, 1):
         rows = cv.Partition.training(fold)
         final = cv.Trained[fold - 1].loss(cv.X[rows], cv.Y[rows])
         assert history["TrainingLoss"][-1] == pytest.approx(final, rel=1e-12)

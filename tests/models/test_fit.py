@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import octcompat as oc
-from octcompat.models.options import OPTION_NAMES
+from octcompat.models.inputs.options import OPTION_NAMES
 from tests.models.helpers import assert_same_network, refused
 
 QUICK = {"IterationLimit": 5, "rng": 1}
@@ -106,7 +106,7 @@ def test_a_class_with_no_complete_row_is_named(X, Y):
 @pytest.mark.parametrize(
     ("options", "pattern"),
     [
-        ({"Weights": np.r_[np.ones(149), np.inf]}, "finite, but element 150 is inf"),
+        ({"Weights": np.r_[np.ones(149), np.inf]}, "finite. Element 150 is inf"),
         ({"Prior": [1, np.inf, 1]}, "'Prior' must be"),
         ({"LearningRate": np.inf, "Solver": "sgd"}, "'LearningRate' must be"),
         ({"LayerSizes": [10**7, 10**7]}, "out of memory"),
@@ -127,7 +127,7 @@ def test_bad_data_is_refused_before_drawing(X, Y):
         oc.fitcnet(X, ["a", 1] * 75)
     with refused("vector of labels"):
         oc.fitcnet(X, np.eye(3)[np.arange(150) % 3])
-    with refused("matrix of real numbers"):
+    with refused("It is 3-D"):
         oc.fitcnet(X[:, :, None], Y)
     with refused("No row has both"):
         oc.fitcnet(X, np.full(150, np.nan))
@@ -138,13 +138,15 @@ def test_bad_data_is_refused_before_drawing(X, Y):
 
 def test_a_diverged_model_warns_and_will_not_predict(X):
     with pytest.warns(oc.OctaveWarning, match="diverged"):
-        Mdl = oc.fitrnet(X * 1e3, X[:, 0], Solver="sgd", Activations="linear", **QUICK)
+        Mdl = oc.fitrnet(
+            X * 1e3, X[:, 0], Solver="sgd", Activations="linear", Standardize=False, **QUICK
+        )
     with refused("training diverges"):
         Mdl.predict(X)
 
 
 def test_the_model_does_not_alias_its_inputs(X):
-    y, weights, cost = X[:, 0].copy(), np.ones(150), 1 - np.eye(2)
+    y, weights, cost = X[:, 0] + 0.01, np.ones(150), 1 - np.eye(2)
     models = oc.fitrnet(X, y, Weights=weights, **QUICK), oc.fitcnet(X, y > 6, Cost=cost, **QUICK)
     kept = [getattr(Mdl, name) for Mdl in models for name in ("X", "Y", "W")] + [models[1].Cost]
     assert not any(np.shares_memory(a, b) for a in kept for b in (X, y, weights, cost))

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import octcompat as oc
 from tests.models.helpers import assert_same_network, parameters_of, refused
@@ -10,31 +9,53 @@ from tests.models.helpers import assert_same_network, parameters_of, refused
 each_solver = pytest.mark.parametrize("solver", ["lbfgs", "sgd"])
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def matlabs_objective(Mdl, strength, vector):
+    """As learnt from models that MATLAB saved, for one tanh layer, at a vector of parameters."""
+    shapes = [part.shape for part in (*Mdl.LayerWeights, *Mdl.LayerBiases)]
+    parts = np.split(vector, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+    W1, W2, b1, b2 = map(np.reshape, parts, shapes)
+    z = (W2 @ np.tanh(W1 @ Mdl.X.T + b1) + b2).T
+    if len(W2) == 1:
+        loss = np.mean((z[:, 0] - Mdl.Y) ** 2)
+    else:
+        own = z[Mdl.Y[:, None] == Mdl.ClassNames]
+        loss = np.mean(np.log(np.exp(z).sum(axis=1)) - own) / len(W2)
+    return loss + strength / 2 * np.sum(vector**2)
+
+
 @pytest.mark.parametrize("is_classifier", [True, False])
-def test_lambda_has_scikit_learns_objective_and_minimum(X, Y, is_classifier):
-    X, strength = oc.zscore(X), 0.05
-    y, fit = (Y, oc.fitcnet) if is_classifier else (X[:, 0] * X[:, 1], oc.fitrnet)
-    exact = {"GradientTolerance": 1e-9, "StepTolerance": 0}
-    Mdl = fit(X, y, LayerSizes=3, Activations="tanh", Lambda=strength, **exact, rng=1)
-    # scikit-learn divides its penalty by the rows, and halves the squared error.
-    scale = 1 if is_classifier else 2
-    peer = (MLPClassifier if is_classifier else MLPRegressor)(
-        hidden_layer_sizes=[3], activation="tanh", solver="lbfgs", max_iter=1, warm_start=True,
-        alpha=strength * len(X) / scale,
-    ).fit(X, y)  # fmt: skip
-    peer.coefs_ = [weights.T.copy() for weights in Mdl.LayerWeights]
-    peer.intercepts_ = [biases[:, 0].copy() for biases in Mdl.LayerBiases]
-    peer.set_params(max_iter=100).fit(X, y)
-    assert peer.n_iter_ == 0  # its own gradient vanishes there
-    assert peer.loss_ * scale == pytest.approx(Mdl.ConvergenceInfo.TrainingLoss, rel=1e-12)
+@pytest.mark.parametrize(
+    ("options", "slope"), [({"GradientTolerance": 1e-9, "StepTolerance": 0}, 1e-7)]
+)
+def test_lambda_reaches_the_minimum_of_matlabs_objective(X, Y, is_classifier, options, slope):
+    X, strength = oc.zscore(X), 0.02
+    y, fit = (Y, oc.fitcnet) if is_classifier else (X[:, 0] * X[:, 1] + 2, oc.fitrnet)
+    Mdl = fit(X, y, LayerSizes=3, Activations="tanh", Lambda=strength, **options, rng=1)
+    at = parameters_of(Mdl)
+    for step in 1e-5 * np.eye(len(at)):
+        above, below = (matlabs_objective(Mdl, strength, at + sign * step) for sign in (1, -1))
+        assert abs(above - below) / 2e-5 < slope
+    outputs = len(Mdl.LayerBiases[-1])
+    expected = outputs * matlabs_objective(Mdl, strength, at)
+    assert Mdl.ConvergenceInfo.TrainingLoss == pytest.approx(expected, rel=1e-12)
+
+
+def test_model_parameters_always_has_matlabs_settings(classifier):
+    settings = classifier.ModelParameters
+    assert (settings.Lambda, settings.Verbose, settings.ValidationPatience) == (0, 0, 6)
 
 
 @each_solver
 def test_neutral_options_change_no_bit(X, Y, solver, capsys):
     common = {"Solver": solver, "IterationLimit": 12, "rng": 1}
     plain = oc.fitcnet(X, Y, **common)
-    neutral = {"Lambda": 0, "Verbose": 1, "CrossVal": "off", "Leaveout": "off"}
+    neutral = {
+        "Lambda": 0,
+        "Verbose": 1,
+        "StoreHistory": False,
+        "CrossVal": "off",
+        "Leaveout": "off",
+    }
     assert_same_network(oc.fitcnet(X.T, Y, ObservationsIn="columns", **neutral, **common), plain)
     watched = oc.fitcnet(X, Y, ValidationData=(X, Y), ValidationPatience=np.inf, **common)
     losses = plain.TrainingHistory.TrainingLoss
@@ -96,7 +117,7 @@ def test_validation_on_a_table_passes_over_incomplete_rows(table, response):
 def test_bad_validation_data(X, Y):
     for data, pattern in (
         (X, r"must be \(X, Y\)"),
-        ((X[:, :2], Y), "must have 4 predictors"),
+        ((X[:, :2], Y), "It has 2 instead of 4"),
         ((X, Y[:5]), "one response for each row"),
         ((X[:1], ["rose"]), "Row 1 holds 'rose'"),
         ((X * np.nan, Y), "no row of 'ValidationData'"),
@@ -157,9 +178,8 @@ def test_cross_validation_given_to_the_fit(X, Y, option, folds):
         ({"ObservationsIn": "pages"}, "'rows' or 'columns'"),
         ({"KFold": 3, "Holdout": 0.1}, "only one of 'KFold' and 'Holdout'"),
         ({"KFold": 3, "CrossVal": "off"}, "cannot be given with"),
-        ({"storehistory": True}, "'StoreHistory' is not supported. Leave it out"),
+        ({"MaxEpochs": 5}, "the nearest valid one is 'IterationLimit'"),
         ({"InitialStepSize": "auto"}, "'InitialStepSize' .* LearningRate"),
-        ({"OptimizeHyperparameters": "auto"}, "'OptimizeHyperparameters' .* kfoldLoss"),
     ],
 )
 def test_refusals(X, Y, options, pattern):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import octcompat as oc
-from octcompat.models import predictor
-from octcompat.models.dependence import parse_query
+from octcompat._training import trained as predictor
+from octcompat.models.scoring.dependence import parse_query
 from tests.models.helpers import refused
 
 LABEL_LOSSES = ("classiferror", "classifcost", "mincost")

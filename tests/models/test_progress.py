@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import octcompat as oc
-from octcompat.models import progress
+from octcompat._training import progress
 from tests.models.helpers import assert_same_network
 
 

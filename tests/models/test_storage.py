@@ -119,7 +119,7 @@ def test_other_files_are_refused(classifier, tmp_path):
         oc.loadmodel(path)
     classifier.savemodel(path)
     path.write_bytes(path.read_bytes()[:1000])
-    with refused("cannot read variable 'X'"):
+    with refused("cannot read variable 'LayerWeights'"):
         oc.loadmodel(path)
 
 
@@ -149,7 +149,9 @@ def test_a_damaged_variable_is_named_or_does_no_harm(elaborate, table, tmp_path,
         for junk in damaged(value):
             changed = variables | {name: junk, "classdef_name": "ClassificationNeuralNetwork"}
             changed = {key: item for key, item in changed.items() if item is not None}
-            monkeypatch.setattr("octcompat.models.storage.read_variables", lambda *_, v=changed: v)
+            monkeypatch.setattr(
+                "octcompat.models.functions.read_variables", lambda *_, v=changed: v
+            )
             try:
                 Mdl = oc.loadmodel("m")
             except oc.OctaveError as error:

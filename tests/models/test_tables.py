@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import octcompat as oc
-from octcompat.models.dummy import DummyCoding
-from octcompat.models.formula import parse_formula
+from octcompat._data.encoding import DummyCoding
+from octcompat._data.formula import parse_formula
 from tests.models.helpers import assert_same_network, refused
 
 QUICK = {"IterationLimit": 5, "rng": 1}
@@ -28,7 +28,7 @@ COLUMNS = ["a", "b.c", "y", "d e", "größe"]
     ids=lambda value: str(value)[:30],
 )
 def test_formulas(formula, predictors):
-    assert parse_formula("f", formula, COLUMNS) == ("y", predictors)
+    assert parse_formula("f", formula, COLUMNS) == (["y"], predictors)
 
 
 @given(st.text("ay.+-()~*`1 ", max_size=12))
@@ -37,7 +37,7 @@ def test_any_formula_parses_or_is_refused(text):
         response, predictors = parse_formula("f", f"y~{text}", COLUMNS)
     except oc.OctaveError:
         return
-    assert set(predictors) <= set(COLUMNS) - {response}
+    assert set(predictors) <= set(COLUMNS) - set(response)
 
 
 def test_formulas_that_octave_misreads_are_refused(table):

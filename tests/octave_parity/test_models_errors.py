@@ -31,7 +31,7 @@ BAD_SETTINGS = {
     "Weights": [np.ones(12, bool), np.ones(12, np.uint8), np.ones(5), -np.ones(12), np.zeros(12)],
     "CategoricalPredictors": [0, 9, 1.5, "x9", np.array([True, False])],
     "Dropout": [0.5],
-    "StoreHistory": [True],
+    "InitialStepSize": [1],
 }
 BAD_FOR_CLASSES = {
     "ClassNames": [[5, 6], ["five"], {"a": 1}],
@@ -129,7 +129,7 @@ def fit_calls():
     yield from bad_options("fitrnet", BAD_FOR_RESPONSES)
     yield from bad_options("fitcnet", BAD_FOR_TABLES, (TABLE, "Species"))
     yield from (("fitcnet", (TABLE, response)) for response in BAD_RESPONSES)
-    yield from (("fitrnet", (X, y)) for y in (Y > 0, X, Y.astype(str), np.where(Y > 0, np.inf, Y)))
+    yield from (("fitrnet", (X, y)) for y in (Y > 0, Y.astype(str), np.where(Y > 0, np.inf, Y)))
     yield from (("loadmodel", arguments) for arguments in [(), ("nowhere.mdl",)])
 
 

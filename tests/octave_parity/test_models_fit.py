@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import octcompat as oc
-from tests.octave_parity.harness import parity_tests
+from tests.octave_parity.harness import Case, parity_tests
 from tests.octave_parity.model_cases import (
     CARS,
     FLOWERS,
@@ -39,6 +39,18 @@ def regression(name, X=CARS, Y=MPG, /, **options):
     return fit_case(name, "fitrnet", X, Y, options, then, twin, "Mdl small fitted", ignore=TIME)
 
 
+def failing(name, function, X, Y, asked, warns, **options):
+    """Octave is given `Standardize` as `asked`, and we are given it only if it is False."""
+
+    def twin(X, Y, o):
+        return getattr(oc, function)(X, Y, **o, **({} if asked else {"Standardize": False}))
+
+    pairs = "".join(f", '{key}', o.{key}" for key in options)
+    code = f"Mdl = {function} (X, Y, 'Standardize', {str(asked).lower()}{pairs});"
+    inputs = {"X": X, "Y": Y, "o": options}
+    return Case(name, code, twin, "Mdl", inputs, seed=7, drifts=True, ignore=TIME, warns=warns)
+
+
 def displayed(name, function, Y, **options):
     def twin(Mdl, X, Y):
         for model in Mdl, oc.compact(Mdl), oc.crossval(Mdl, KFold=2):
@@ -63,6 +75,7 @@ SCORE_TRANSFORMS = (
 )
 REORDERED = ["virginica", "setosa", "versicolor"]
 COSTS = np.array([[0, 1, 2.5], [3, 0, 4], [5, 6, 0]])
+SMALL_CARS = CARS / [100, 1, 1000, 10]
 NEW_CARS = np.array([[100, 4, 2500, 8.75], [100, 5, 2500, 8.75], [np.nan, 4, 3000, 9.5]])
 
 CASES = [
@@ -112,12 +125,16 @@ CASES = [
         "categorical columns", CARS, MPG > 22, CategoricalPredictors=[4, 2], Standardize=True
     ),
     classifier("all categorical", CARS[:, [1, 3]], MPG > 22, CategoricalPredictors="all"),
-    classifier("categorical by name", CARS, MPG > 22, CategoricalPredictors=["x2"]),
-    classifier("categorical by mask", CARS, MPG > 22, CategoricalPredictors=np.arange(4) % 2 == 1),
+    classifier("categorical by name", SMALL_CARS, MPG > 22, CategoricalPredictors=["x2"]),
+    classifier(
+        "categorical by mask", SMALL_CARS, MPG > 22, CategoricalPredictors=np.arange(4) % 2 == 1
+    ),
     classifier("table", FLOWERS, "Species", Standardize=True),
     classifier("table, text response", FLOWERS, "Shade", CategoricalPredictors="Petal"),
     classifier("table, some columns", FLOWERS, "Species", PredictorNames=["Size", "Length"]),
-    classifier("table and Y", FLOWERS.drop(columns="Species"), SPECIES, ResponseName="S"),
+    classifier(
+        "table and Y", FLOWERS.drop(columns="Species"), SPECIES, ResponseName="S", Standardize=True
+    ),
     classifier("formula", FLOWERS, "Species ~ 1 + (Petal + Wide + Shade) + Petal - Shade"),
     *(classifier(name, ScoreTransform=name) for name in SCORE_TRANSFORMS.split()),
     regression("regression defaults", MEAS[:, 1:], MEAS[:, 0], IterationLimit=200),
@@ -135,12 +152,32 @@ CASES = [
     regression("regression, log", Standardize=True, ResponseTransform="log"),
     regression("regression, table", FLOWERS, "Petal", Standardize=True),
     regression("regression, formula", FLOWERS, "Length ~ Species + Petal"),
-    on_new_rows("unseen level", "fitcnet", CARS, MPG > 30, NEW_CARS, CategoricalPredictors=2),
-    on_new_rows("likeliest class", "fitcnet", CARS, MPG > 30, NEW_CARS, Prior=[0.4, 0.6]),
+    on_new_rows(
+        "unseen level",
+        "fitcnet",
+        CARS,
+        MPG > 30,
+        NEW_CARS,
+        CategoricalPredictors=2,
+        Standardize=True,
+    ),
+    on_new_rows(
+        "likeliest class", "fitcnet", CARS, MPG > 30, NEW_CARS, Prior=[0.4, 0.6], Standardize=True
+    ),
     on_new_rows("median", "fitrnet", CARS, MPG, NEW_CARS, CategoricalPredictors=2),
     on_new_rows("weighted median", "fitrnet", CARS, MPG, NEW_CARS, Weights=CARS[:, 2] ** 3),
     on_new_rows("columns by name", "fitcnet", FLOWERS, "Species", FLOWERS.iloc[4:9:3, ::-1]),
-    displayed("display", "fitcnet", SPECIES, LayerSizes=[4, 2], Activations=["relu", "tanh"]),
+    failing("rescued", "fitcnet", CARS, MPG > 22, True, "trained again", IterationLimit=40),
+    failing("rescued, sgd", "fitrnet", CARS * 1e3, MPG, True, "trained again", Solver="sgd"),
+    failing("left to fail", "fitcnet", CARS, MPG > 22, False, "badly scaled", IterationLimit=40),
+    displayed(
+        "display",
+        "fitcnet",
+        SPECIES,
+        LayerSizes=[4, 2],
+        Activations=["relu", "tanh"],
+        IterationLimit=3,
+    ),
     displayed("display, numbers", "fitcnet", NUMBERS / 3, Solver="sgd", IterationLimit=1),
     displayed("display, booleans", "fitcnet", NUMBERS > 0, ScoreTransform="logit"),
     displayed("display, regression", "fitrnet", NUMBERS, ResponseName="height"),

@@ -159,7 +159,7 @@ CASES = [
     classifier_folds("three folds", ["KFold", 3], Standardize=True, Prior=[1, 2, 4], Cost=COSTS),
     classifier_folds("holdout", ["holdout", 0.3], ScoreTransform="logit"),
     classifier_folds("holdout of numbers", ["Holdout", 0.3], MEAS, NUMBERS),
-    classifier_folds("holdout of booleans", ["Holdout", 0.3], MEAS, NUMBERS > 0),
+    classifier_folds("folds of booleans", ["KFold", 2], MEAS, NUMBERS > 0),
     classifier_folds("holdout of a table", ["Holdout", 0.3], FLOWERS, "Species", Standardize=True),
     classifier_folds("leave one out", ["Leaveout", "on"], MEAS[:9], SPECIES[:9] == SPECIES[0]),
     classifier_folds("class order", ["KFold", 2], ClassNames=["virginica", "versicolor"]),

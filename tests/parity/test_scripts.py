@@ -48,7 +48,7 @@ def check(recorder, tmp_path, monkeypatch):
 def test_every_call_of_the_script_and_no_other_is_recorded(recorder):
     report = replay_recording(recorder.record(COURSE_SCRIPT))
     assert listed(report) == listed(report, Verdict.IDENTICAL) == COURSE_CALLS
-    assert (report.recording.error, report.recording.lacking) == (None, ("normrnd",))
+    assert (report.recording.error, report.recording.lacking) == (None, ("exprnd",))
     assert report.recording.calls[4].printed.count("Epoch") == 3
     assert all(f.call.seconds > 0 and f.python_seconds > 0 for f in report.findings)
 

@@ -216,7 +216,7 @@ def test_regions_show_a_class_that_the_model_lacks():
         (lambda net, reg: training_history(net.compact()), "compact model keeps no history"),
         (lambda net, reg: training_history(net, "accuracy"), "recorded no accuracy"),
         (lambda net, reg: training_history(net, "los"), "nearest valid one is 'loss'"),
-        (lambda net, reg: training_history(FCNNRegressor()), "has no history"),
+        (lambda net, reg: training_history(FCNNRegressor()), "has not been fitted"),
         (lambda net, reg: training_history(mlp.create_mlp("y ~ a", TABLE)), "history is empty"),
         (lambda net, reg: residuals(net), "Use confusionchart"),
         (lambda net, reg: residuals(struct(CODES, 1, "lbfgs"), X, CODES), "Use confusionchart"),

@@ -57,6 +57,8 @@ class Evidence:
     @property
     def name(self) -> str:
         """The function. A model's constructor counts as the function that fits it."""
+        if self.attempt.call.name == "crossval" and self.arg(1).kind in ("function_handle", "char"):
+            return "crossval(f)"  # the rows for `crossval` are about models
         return _FITTED_BY.get(self.attempt.call.name, self.attempt.call.name)
 
     @property
@@ -79,9 +81,13 @@ class Evidence:
     @property
     def drew_nothing(self) -> bool:
         """Whether Python's next `rand` after the call is the one that was due before it."""
+        return self.attempt.differences[-1].ours == self.stream().uniform(1).item()
+
+    def stream(self) -> Stream:
+        """One that stands where Octave's did before the call."""
         stream = Stream()
         write_state(to_python(self.attempt.call.state), stream)
-        return self.attempt.differences[-1].ours == stream.uniform(1).item()
+        return stream
 
     def arg(self, position: int) -> Value:
         """The argument at a 1-based position, or `[]`."""

@@ -1,9 +1,12 @@
 """Known differences in `fitcnet` and `fitrnet`."""
 
+import contextlib
 import re
+import warnings
 
 import numpy as np
 
+from octcompat.models import fitcnet, fitrnet
 from octcompat.parity.convert import to_python
 from octcompat.parity.known.evidence import (
     Evidence,
@@ -19,7 +22,8 @@ _FITS = "fitcnet fitrnet"
 _MATLAB_OPTIONS = (
     *("Lambda", "Verbose", "VerboseFrequency", "ValidationData", "ValidationFrequency"),
     *("ValidationPatience", "ObservationsIn", "LayerWeightsInitializer", "LayerBiasesInitializer"),
-    *("CrossVal", "KFold", "Holdout", "Leaveout", "CVPartition"),
+    *("CrossVal", "KFold", "Holdout", "Leaveout", "CVPartition", "StoreHistory"),
+    *("StandardizeResponses", "OptimizeHyperparameters", "HyperparameterOptimizationOptions"),
 )
 
 
@@ -85,7 +89,70 @@ def _class_without_rows(e: Evidence) -> bool:
     return bool(np.isnan(numbers(e.arg(1))).any())
 
 
+def _rescued(e: Evidence) -> bool:
+    """We trained again, and without that the weights are Octave's."""
+    if not (e.warned("trained again") and e.differs_only_in("Mdl|printed")):
+        return False
+    if e.name == "crossval":
+        again = {str(k) for k, fold in enumerate(e.result.Trained, 1) if len(fold.Mu)}
+        return e.differs_only_in(rf"printed|Mdl\.Trained\{{({'|'.join(again)})\}}") or bool(
+            e.unlike
+        )
+    keep = "StandardizeResponses" if numbers(e.option("Standardize")).any() else "Standardize"
+    fit = fitcnet if e.name == "fitcnet" else fitrnet
+    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(None):
+        kept = fit(*e.attempt.args, keep, False, rng=e.stream())
+    ours = np.concatenate([layer.ravel(order="F") for layer in kept.LayerWeights])
+    theirs = numbers(e.theirs["LayerWeights"])
+    return np.array_equal(ours, theirs) or nonfinite(e.theirs["LayerWeights"]) or bool(e.unlike)
+
+
+def _holds_response(e: Evidence) -> bool:
+    is_table = e.arg(1).kind == "table" and e.attempt.error is None
+    return is_table and not text(e.arg(2)) and e.result.ResponseName in e.attempt.args[0]
+
+
 KNOWN = (
+    Known(
+        f"{_FITS} crossval",
+        "A fit that fails on unscaled data, unless `Standardize` is false",
+        "reports convergence, and predicts one class or no better than the mean",
+        "trains again from the same draws on standardised data, with a warning",
+        _rescued,
+        ("fitcnet (1e4 * X, Y);", "fitrnet (X, 1e-5 * y, 'Standardize', true);"),
+        lasting=True,
+    ),
+    Known(
+        _FITS,
+        "A table that holds a column identical to the `Y` given beside it",
+        "uses that column as a predictor",
+        "takes it for the response",
+        _holds_response,
+        ("fitrnet (T, y, short{:});",),
+        lasting=True,
+    ),
+    Known(
+        _FITS,
+        "A column of text that differs in nearly every row, not named in `CategoricalPredictors`",
+        "trains on it, and cannot score any other row",
+        "an error that names the column",
+        refusal("text that no other row has", lambda e: e.arg(1).kind == "table"),
+        ("words.b = cellstr (num2str ((1:12)')); fitrnet (words, 'y', short{:});",),
+    ),
+    Known(
+        "fitcnet",
+        "Over 2,000 classes, with fewer than two rows for each",
+        "trains, or runs out of memory",
+        "an error that points to `fitrnet`",
+    ),
+    Known(
+        "fitrnet",
+        "Several responses",
+        "an error",
+        "trains on all of them, as MATLAB does",
+        lambda e: e.only_octave_failed("") and np.size(e.result.ResponseName) > 1,
+        ("fitrnet (X, [y, Y], short{:});",),
+    ),
     Known(
         "fitcnet",
         "Every row of a class has a missing predictor",

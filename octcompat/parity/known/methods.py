@@ -119,6 +119,23 @@ def _has_levels(e: Evidence) -> bool:
     return has_levels and e.only_octave_failed("no longer holds what it held")
 
 
+def _numbers_for_levels(e: Evidence) -> bool:
+    if e.refused("omit the levels"):
+        return True
+    levels = [name for own in getattr(e.model, "PredictorLevels", ()) for name in own]
+    if e.arg(2).kind == "table" or not any(name.isdigit() for name in levels):
+        return False
+    given = e.arg(2).array[:, e.model.CategoricalPredictors - 1]
+    is_beyond = given > [len(e.model.PredictorLevels[j - 1]) for j in e.model.CategoricalPredictors]
+    return e.refused("does not show whether") or bool(is_beyond.any() and e.attempt.error is None)
+
+
+def _unscored_booleans(e: Evidence) -> bool:
+    if not (e.differs_only_in("ans|out1") and str(e.result.dtype) == "boolean"):
+        return False
+    return np.array_equal(e.result.to_numpy(bool, na_value=False), e.theirs.array.ravel())
+
+
 KNOWN = (
     Known(
         _PREDICTING,
@@ -213,6 +230,28 @@ KNOWN = (
         "uses `Prior`, as for other labels",
         _prior_ignored,
         ("resubEdge (fitcnet (X, categorical (Y), 'Prior', [0.6, 0.3, 0.1], short{:}));",),
+    ),
+    Known(
+        "predict loss margin edge",
+        "A matrix, where a table's categories were numbers such as 2, 3 and 4",
+        "takes its values for level numbers",
+        "reads them as levels or as level numbers if only one fits, and is otherwise an error",
+        _numbers_for_levels,
+        ("T.b = categorical (Y + 1); predict (fitrnet (T, 'y', short{:}), [X(:,1), Y + 1]);",),
+    ),
+    Known(
+        "kfoldPredict",
+        "Logical labels and `Holdout`",
+        "false for the training rows",
+        "a missing value",
+        _unscored_booleans,
+        ("kfoldPredict (crossval (fitcnet (X, Y > 1, short{:}), 'Holdout', 0.3));",),
+    ),
+    Known(
+        "disp",
+        "A model with rows that lack a predictor",
+        "shows only the rows kept",
+        "also shows the rows trained on",
     ),
     Known("disp", "A classifier with categorical or string labels", "an error", "displayed"),
     Known(

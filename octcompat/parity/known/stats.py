@@ -418,6 +418,7 @@ KNOWN = (
         "an error; a table of one row or column is misread",
         "samples its elements or rows, as MATLAB does",
         lambda e: e.arg(1).kind in ("cellstr", "cell", "table") and _gave_result(e),
+        ("datasample ({'a', 'b'}, 3);", "datasample (T(1, :), 2);"),
     ),
     Known(
         "datasample",
@@ -425,6 +426,7 @@ KNOWN = (
         "samples along another",
         "samples along `dim`, as MATLAB does",
         lambda e: _dim_beyond_the_data(e) and _octave_gave_result(e),
+        ("datasample ([1, 2, 3], 2, 1);", "datasample (X, 2, 3);"),
     ),
     Known(
         "datasample",
@@ -432,6 +434,7 @@ KNOWN = (
         "ignored",
         "an error",
         refusal("in pairs", _octave_gave_result),
+        ("datasample (y, 2, 'Replace');",),
     ),
     Known(
         "datasample perfcurve",
@@ -439,6 +442,7 @@ KNOWN = (
         "their shares are rounded to that class",
         "as for doubles",
         _narrow_weights,
+        ("datasample (y, 9, 'Weights', int8 (Y));",),
     ),
     Known(
         "normrnd unifrnd",
@@ -446,6 +450,7 @@ KNOWN = (
         "rounded results",
         "as for doubles",
         lambda e: integer_typed(e.arg(1), e.arg(2)) and _gave_result(e),
+        ("normrnd (int8 (3), 1);",),
     ),
     Known(
         "unifrnd",
@@ -453,6 +458,7 @@ KNOWN = (
         "Inf",
         "values in the range",
         lambda e: nonfinite(*e.attempt.call.outputs) and _gave_result(e) and not nonfinite(*e.args),
+        ("unifrnd (-1e308, 1e308);",),
     ),
     Known(
         "perfcurve",
@@ -460,6 +466,10 @@ KNOWN = (
         "NaN; negative",
         "the area, without the points that are NaN, as in MATLAB",
         _bad_area,
+        (
+            "[~, ~, ~, a] = perfcurve (Y == 1, y, true, 'XCrit', 'reca', 'YCrit', 'prec');",
+            "[~, ~, ~, a] = perfcurve (Y == 1, y, true, 'XCrit', 'spec');",
+        ),
     ),
     Known(
         "perfcurve",
@@ -467,6 +477,7 @@ KNOWN = (
         "a NaN score ranks lowest, which favours the negative class",
         "it is wrong at every threshold, as in MATLAB",
         lambda e: e.has_text("addtofalse") and has_missing(e.arg(2)) and _gave_result(e),
+        ("y(2) = NaN; x = perfcurve (Y, y, 1, 'ProcessNaN', 'addtofalse');",),
     ),
     Known(
         "perfcurve",
@@ -474,6 +485,7 @@ KNOWN = (
         "counted as negative",
         "left out",
         lambda e: has_missing(e.arg(1)) and _octave_gave_result(e),
+        ("Y(2) = NaN; x = perfcurve (Y, y, 1);",),
     ),
     Known(
         "perfcurve",
@@ -481,6 +493,7 @@ KNOWN = (
         "an error",
         "accepted, as in MATLAB",
         lambda e: e.arg(1).kind in ("categorical", "string") and e.only_octave_failed("LABELS"),
+        ("x = perfcurve (categorical (Y), y, '1');",),
     ),
     Known(
         "perfcurve",
@@ -488,6 +501,7 @@ KNOWN = (
         "ranked in row order; rejects every row",
         "tied; accepts every row",
         _infinite_ties,
+        ("y(1:2) = Inf; x = perfcurve (Y, y, 1);", "x = perfcurve (Y, y, 1, 'TVals', -Inf);"),
     ),
     Known(
         "perfcurve",
@@ -495,6 +509,7 @@ KNOWN = (
         "unsigned ones all tie, and `T` has their class",
         "as for doubles",
         lambda e: integer_typed(e.arg(2)) and _gave_result(e),
+        ("x = perfcurve (Y, uint8 (y), 1);",),
     ),
     Known(
         "perfcurve",
@@ -502,6 +517,7 @@ KNOWN = (
         "that cost is ignored; every point ties",
         "the cheapest point",
         _odd_costs,
+        ("[~, ~, ~, ~, p] = perfcurve (Y, y, 1, 'Cost', [-99, 1; 1, 0]);",),
     ),
     Known(
         "perfcurve",
@@ -511,6 +527,10 @@ KNOWN = (
         lambda e: (
             e.differs_only_in("out[67]")
             and (e.arg(1).kind == "logical" or e.attempt.results[5].shape[1] > 1)
+        ),
+        (
+            "[~, ~, ~, ~, ~, s] = perfcurve (Y, y, 1);",
+            "[~, ~, ~, ~, ~, ~, names] = perfcurve (Y == 1, y, true);",
         ),
     ),
     Known(
@@ -523,6 +543,11 @@ KNOWN = (
             "must not include|zero for the whole|is inf|be finite|'UseNearest'|unrecognised '[PB]",
             _octave_gave_result,
         ),
+        (
+            "x = perfcurve (Y, y, 1, 'NegClass', [1, 2]);",
+            "x = perfcurve (Y, y, 1, 'Weights', 1 * (Y > 1));",
+            "x = perfcurve (Y, y, 1, 'BootType', 'student');",
+        ),
     ),
     Known("perfcurve", "No output", "draws the curve", "returns X; `plot.roc_curve` draws"),
     Known(
@@ -531,6 +556,7 @@ KNOWN = (
         "an error that asks for `'mse'` or `'mcr'`",
         "the misclassification rate, as in MATLAB",
         lambda e: text(e.arg(1)) == "mcr" and e.octave_failed("criterion must be"),
+        ("crossval ('mcr', X, Y, 'Predfun', @(a, b, c) c(:, 1));",),
     ),
     Known(
         "crossval(f)",
@@ -538,6 +564,7 @@ KNOWN = (
         "leaves one out",
         "does not",
         lambda e: text(off := e.option("Leaveout")) == "off" or numbers(off).tolist() == [0],
+        ("crossval (@(a, b) rows (b), X, 'Leaveout', false);",),
     ),
     Known(
         "crossval(f)",
@@ -545,6 +572,7 @@ KNOWN = (
         "rows may be left out in silence",
         "an error",
         refusal("same number of rows|of the data's", lambda e: len(e.args) > 2),
+        ("crossval (@(a, b, c, d) rows (c), X, [y; 1]);",),
     ),
     Known(
         "zscore",

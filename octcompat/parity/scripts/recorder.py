@@ -95,7 +95,7 @@ class Recorder:
             "folder": str(self._folder / "shadows"),
             "log": str(log),
             "printed": str(printed),
-            "limited": list(RANDOM_FUNCTIONS),
+            "limited": [*RANDOM_FUNCTIONS, "normrnd", "unifrnd"],
             "limit": RANDOM_CALLS_PER_LINE,
         }
         inputs = {

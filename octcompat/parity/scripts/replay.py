@@ -23,6 +23,7 @@ from octcompat.parity.calls import (
 )
 from octcompat.parity.comparison import compare
 from octcompat.parity.convert import elements, to_exact, to_python
+from octcompat.parity.live.random_state import write_state
 from octcompat.parity.report import Difference
 from octcompat.parity.scripts.shadows import CLASSES, FUNCTIONS, METHODS, PROPERTIES
 from octcompat.parity.values import NUMBER_TYPES, Value
@@ -106,6 +107,10 @@ class Replayer:
                 self._callback_faults += compare(
                     *pair, name=f"{source}: input {number}"
                 ).differences
+            if "failed" in (used.fields or {}):
+                raise RuntimeError(f"{source} failed in Octave")
+            if "state" in (used.fields or {}):
+                write_state(to_python(used["state"]))
             result = used["result"]
             return to_python(result) if np.ndim(args[0]) < 2 else _oriented(result)
 

@@ -15,6 +15,7 @@ FUNCTIONS = (
     *RANDOM_FUNCTIONS,
     *("fcnntrain", "fcnnpredict", "fitcnet", "fitrnet", "loadmodel"),
     *("grp2idx", "confusionmat", "randsample", "zscore", "readtable"),
+    *("datasample", "normrnd", "unifrnd", "perfcurve", "crossval"),
 )
 CLASSES = (
     "cvpartition",

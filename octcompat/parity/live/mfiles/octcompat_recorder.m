@@ -44,6 +44,11 @@ function out = octcompat_recorder (action, varargin)
     case "apply"  % a function handle of the script's, and its arguments
       out = varargin{1} (varargin{2:end});
       callbacks{end+1} = struct ("args", {varargin(2:end)}, "result", {out});
+    case "attempt"  % the same for crossval, whose handles may fail, and may draw
+      callbacks{end+1} = struct ("args", {varargin(2:end)}, "failed", true);
+      out = varargin{1} (varargin{2:end});
+      callbacks{end} = struct ("args", {varargin(2:end)}, "result", {out},
+                               "state", octcompat_random_state ());
     case "transform"  % a model's transform, its name and its argument
       if (strcmp (func2str (varargin{1}), varargin{2}))
         out = octcompat_recorder ("apply", varargin{[1, 3]});
@@ -107,10 +112,11 @@ function out = logged_call (setup, frame, name, original, wanted, args)
                  "state", octcompat_random_state (),
                  "content", file_content (name, args, {"load", "loadmodel", "readtable"}));
   append (setup, call, "identity");
-  if (any (strcmp (name, {"loss", "resubLoss", "kfoldLoss", "kfoldfun"})))
+  if (any (strcmp (name, {"loss", "resubLoss", "kfoldLoss", "kfoldfun", "crossval"})))
+    action = merge (strcmp (name, "crossval"), "attempt", "apply");
     for i = find (cellfun ("isclass", given, "function_handle"))
       handle = given{i};
-      given{i} = @(varargin) octcompat_recorder ("apply", handle, varargin{:});
+      given{i} = @(varargin) octcompat_recorder (action, handle, varargin{:});
     endfor
   endif
 

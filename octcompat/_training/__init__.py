@@ -1,0 +1,1 @@
+"""What every trainer shares: solvers, failed fits, progress, and the face of a trained network."""

@@ -1,0 +1,1 @@
+"""Model files, as the fields of a model."""

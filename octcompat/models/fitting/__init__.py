@@ -1,0 +1,1 @@
+"""Training a model, its folds, or the trials of a search."""

@@ -1,0 +1,1 @@
+"""From the arguments of a fit to checked data and settings."""
