@@ -1,8 +1,10 @@
 """`load`, `save` and the CSV readers, beside Octave's and beside SciPy and pandas."""
 
 import contextlib
+import itertools
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +13,8 @@ import scipy.io
 
 import octcompat as oc
 from benchmarks.timing import Row, octave_time, python_time
+from tests.io.matlab import write
+from tests.models.matlab_layout import export, mapminmax, shallow, trained
 
 TARGETS = {"binary": 1, "text": 2, "v7": 1}
 
@@ -28,6 +32,7 @@ def measure(octave) -> Iterator[Row]:
             oc.save("source", {"x": value}, "binary")
             for format in TARGETS:
                 yield from _save_and_load(octave, label, value, format)
+        yield from _from_matlab(rng)
         yield from _delimited(octave, rng.standard_normal((20_000, 10)))
     yield Row(
         "load",
@@ -56,6 +61,34 @@ def _save_and_load(octave, label, value, format) -> Iterator[Row]:
         ours = python_time(lambda: (os.unlink("ours"), oc.save("ours", {"x": value}, format)))
         yield Row("save, binary, new file", label, ours, fresh, targets)
     yield Row(f"load, {format}", label, python_time(lambda: oc.load("theirs")), loading, targets)
+
+
+def _from_matlab(rng) -> Iterator[Row]:
+    from matio import load_from_mat
+
+    X, names = rng.standard_normal((100_000, 10)), [f"x{k}" for k in range(1, 11)]
+    table = pd.DataFrame(X, columns=names).assign(
+        group=pd.Categorical(rng.choice(["a", "b", "c"], len(X))),
+        label=pd.Series([f"label {k}" for k in range(len(X))], dtype="string"),
+        time=pd.date_range("2025-01-01", periods=len(X), freq="s"),
+    )
+    options = {"LayerSizes": 25, "Activations": "tanh", "Standardize": True, "IterationLimit": 30}
+    model = oc.fitrnet(X[:2000], np.sin(X[:2000, 0]), rng=oc.Stream(1), **options)
+    values = {"table of 100,000 rows": table, "Learner export": export(model, names)}
+    for (label, value), version in itertools.product(values.items(), ("v7", "v7.3")):
+        write("matlab", {"x": value}, version)
+        with warnings.catch_warnings(action="ignore"):
+            peers = {"mat-io": python_time(lambda: load_from_mat("matlab"))}
+        ours = python_time(lambda: oc.load("matlab"))
+        yield Row(f"load, MATLAB's {version}", label, ours, peers, {"mat-io": 1 / 1.2})
+    layers = model.LayerWeights, model.LayerBiases, ["tansig", "purelin"]
+    write("matlab", {"Mdl": trained(model), "net": shallow(*layers, [mapminmax(X.T)])})
+    loaded, own = oc.load("matlab"), {"a model of ours": python_time(lambda: model.predict(X))}
+    for label, call in [
+        ("fitrnet", lambda: loaded.Mdl.predict(X)),
+        ("fitnet", lambda: loaded.net(X.T)),
+    ]:
+        yield Row(f"predict, MATLAB's {label}", "100,000 x 10", python_time(call), own)
 
 
 def _delimited(octave, matrix) -> Iterator[Row]:

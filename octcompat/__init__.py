@@ -12,10 +12,12 @@ __all__ = [
     "CompactRegressionNeuralNetwork",
     "ConfusionMatrixChart",
     "FunctionHandle",
+    "MatlabObject",
     "OctaveError",
     "OctaveWarning",
     "RegressionNeuralNetwork",
     "RegressionPartitionedModel",
+    "ShallowNetwork",
     "Stream",
     "StructArray",
     "compact",
@@ -62,6 +64,7 @@ __all__ = [
     "rng",
     "save",
     "savemodel",
+    "sim",
     "sortClasses",
     "summary",
     "test",
@@ -71,7 +74,7 @@ __all__ = [
 ]
 
 # Each name loads on first use, so a script pays only for the parts that it calls.
-_HOMES = ("_random", "io", "stats", "fcnn", "models", "plot")
+_HOMES = ("_random", "workspace", "io", "stats", "fcnn", "models", "plot")
 _SUBMODULES = ("core", "dropout", "estimators", "mlp", "parity", "plot")
 
 if _typing.TYPE_CHECKING:
@@ -83,7 +86,7 @@ if _typing.TYPE_CHECKING:
     from octcompat import plot as plot
     from octcompat._random import Stream, rand, randi, randn, randperm, rng
     from octcompat.fcnn import fcnnpredict, fcnntrain
-    from octcompat.io import FunctionHandle, StructArray, load, readmatrix, readtable, save
+    from octcompat.io import FunctionHandle, MatlabObject, StructArray, readmatrix, readtable
     from octcompat.models import (
         ClassificationNeuralNetwork,
         ClassificationPartitionedModel,
@@ -91,6 +94,7 @@ if _typing.TYPE_CHECKING:
         CompactRegressionNeuralNetwork,
         RegressionNeuralNetwork,
         RegressionPartitionedModel,
+        ShallowNetwork,
         compact,
         crossval,
         edge,
@@ -112,6 +116,7 @@ if _typing.TYPE_CHECKING:
         resubMargin,
         resubPredict,
         savemodel,
+        sim,
     )
     from octcompat.plot import (
         ConfusionMatrixChart,
@@ -136,6 +141,7 @@ if _typing.TYPE_CHECKING:
         unifrnd,
         zscore,
     )
+    from octcompat.workspace import load, save
 else:
 
     def __getattr__(name: str) -> object:

@@ -35,7 +35,6 @@ _INSTEAD = {
     ),
     "patternnet perceptron newpr": f"octcompat.fitcnet to train such a network; {_BRING_A_NETWORK}",
     "train": "octcompat.fitcnet or octcompat.fitrnet, which make and train a network in one call",
-    "sim": "net(x) for a network from octcompat.load, or octcompat.predict(Mdl, X)",
     "trainNetwork trainnet trainingOptions dlnetwork fullyConnectedLayer": (
         "octcompat.fitcnet, octcompat.fitrnet or octcompat.mlp for fully connected layers, and "
         "PyTorch or Keras for any others"

@@ -18,6 +18,8 @@ import pytest
 
 import octcompat as oc
 from octcompat.parity import libm
+from tests.io.matlab import write
+from tests.models.matlab_layout import session
 from tests.plot.conftest import _no_windows  # noqa: F401 - a fixture for every test
 
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
@@ -40,8 +42,8 @@ def recorded_output(lesson):
     return (RECORDED / f"{lesson}.txt").read_text()
 
 
-def test_there_are_five_lessons_with_all_their_parts():
-    assert len(LESSONS) == 5
+def test_there_are_six_lessons_with_all_their_parts():
+    assert len(LESSONS) == 6
     for folder, suffix in ((EXAMPLES, "py"), (EXAMPLES, "ipynb"), (RECORDED, "txt")):
         assert sorted(path.stem for path in folder.glob(f"lesson*.{suffix}")) == LESSONS
 
@@ -105,6 +107,31 @@ def test_the_digits_are_the_public_ones():
     assert np.array_equal(saved.images.transpose(2, 0, 1), public.images)
     assert np.array_equal(saved.labels, public.target)
     assert "Alpaydin" in saved.credit
+
+
+@pytest.mark.slow
+def test_the_files_in_matlabs_layout_are_what_their_script_makes(tmp_path):
+    skip_unless_libraries_agree(json.loads((RECORDED / "libm.json").read_text()))
+    runpy.run_path(str(ROOT / "scripts" / "make-matlab-lesson"))["make"](tmp_path)
+
+    def weights(folder):
+        export = oc.load(folder / "iris_export.mat").trainedModel.ClassificationNeuralNetwork
+        carried, cars = oc.loadmodel(folder / "iris_carried.mat"), oc.load(folder / "cars_net.mat")
+        return [w.tolist() for w in (*export.LayerWeights, *carried.LayerWeights, *cars.net.IW)]
+
+    assert weights(tmp_path) == weights(EXAMPLES / "data")
+
+
+@pytest.mark.slow
+def test_the_examples_of_the_page_on_matlab_run(tmp_path, monkeypatch):
+    """They need the lesson's files, so they are fenced as `py`, which test_docs.py leaves out."""
+    monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "examples").parent)
+    model = oc.load("examples/data/iris_export.mat").trainedModel.ClassificationNeuralNetwork
+    write("ClassificationLearnerSession.mat", {"SessionData": session(model)})
+    text = (ROOT / "docs" / "matlab.md").read_text("utf-8")
+    blocks, page = re.findall(r"(?s)```py\n(.*?)```", text), {}
+    exec("\n".join(blocks), page)
+    assert (len(page["labels"]), len(page["networks"]), page["mpg"].shape) == (150, 1, (1, 2))
 
 
 def test_the_porting_guides_linspace_is_octaves(octave):

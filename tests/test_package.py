@@ -11,14 +11,15 @@ from tests.interpreter import run_python
 
 PUBLIC_NAMES = """
 ClassificationNeuralNetwork ClassificationPartitionedModel CompactClassificationNeuralNetwork
-CompactRegressionNeuralNetwork ConfusionMatrixChart FunctionHandle OctaveError OctaveWarning
-RegressionNeuralNetwork RegressionPartitionedModel Stream StructArray compact confusionchart
+CompactRegressionNeuralNetwork ConfusionMatrixChart FunctionHandle MatlabObject OctaveError
+OctaveWarning RegressionNeuralNetwork RegressionPartitionedModel ShallowNetwork Stream StructArray
+compact confusionchart
 confusionmat crossval cvpartition datasample dividerand edge fcnnpredict fcnntrain fitcnet fitrnet
 grp2idx gscatter
 hyperparameters kfoldEdge kfoldLoss kfoldMargin kfoldPredict kfoldfun load loadmodel loss margin
 normrnd partialDependence perfcurve plotPartialDependence predict rand randi randn randperm
 randsample readmatrix readtable repartition resubEdge resubLoss resubMargin resubPredict rng save
-savemodel sortClasses summary test training unifrnd zscore
+savemodel sim sortClasses summary test training unifrnd zscore
 """
 
 

@@ -1,10 +1,9 @@
 """Between exact values and everyday ones: `simplify` for `load`, and `make_exact` for `save`."""
 
 import datetime
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -36,10 +35,25 @@ _NUMBERS = (int, float, complex, np.number, np.bool_)
 _LARGEST_DIMENSION = 2**31 - 1
 # The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
 _CHAR_COLUMNS = "char_columns"
-_NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")
+NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")
 # A fixed-width array pads every string to the longest. Past this, the padding is not worth it.
 _PADDING_RATIO = 16
 _PADDING_ALWAYS_ALLOWED = 2**22
+
+SavedForm: TypeAlias = tuple[str, Mapping[str, object]]  # an object's class name and fields
+Describe: TypeAlias = Callable[[object], SavedForm | None]
+
+
+class Level(NamedTuple):
+    """How deep a value lies, and who knows the classes that lie above io/."""
+
+    depth: int
+    describe: Describe | None
+
+    def deeper(self) -> "Level":
+        if self.depth == MAX_DEPTH:
+            raise FileError(f"it nests more than {MAX_DEPTH} levels deep, or contains itself")
+        return Level(self.depth + 1, self.describe)
 
 
 def is_trained_network(fields: Mapping[str, Any]) -> bool:
@@ -77,7 +91,7 @@ def _is_numeric(value: object) -> bool:
 def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
     simple = {name: simplify(value) for name, value in fields.items()}
     if is_trained_network(fields):  # as fcnntrain returns it, even after one epoch
-        for name in _NETWORK_VECTORS:
+        for name in NETWORK_VECTORS:
             if _is_numeric(fields.get(name)) and _is_vector(fields[name]):
                 simple[name] = fields[name].reshape(-1)
         codes = simple["Activations"]
@@ -116,62 +130,57 @@ def _text_array(strings: list[str], metadata: dict[str, int]) -> Array:
     return np.array(strings, np.dtype(code, metadata=metadata) if metadata else code)
 
 
-def make_exact(value: Any, depth: int = 0) -> Any:
+def make_exact(value: Any, level: Level) -> Any:
     """The exact value that stands for `value`. It may share memory with it.
 
     One shortcut is allowed in the result: a cell of strings may stay an array of dtype `U`.
     """
-    _check_depth(depth)
     if isinstance(value, np.ndarray):
-        return _exact_array(value, depth)
+        return _exact_array(value, level)
     if isinstance(value, FunctionHandle):
-        return _exact_handle(value, depth)
+        return _exact_handle(value, level)
     if isinstance(value, str | bytes):
         return decode(value) if isinstance(value, bytes) else str.__str__(value)
     if isinstance(value, np.datetime64 | np.timedelta64):
-        return _exact_array(np.array(value), depth)
+        return _exact_array(np.array(value), level)
     if isinstance(value, _NUMBERS):
-        return _exact_array(_numbers_array([value]), depth)
+        return _exact_array(_numbers_array([value]), level)
     if value is None:
         return np.empty((0, 0))
     if isinstance(value, Map):
         parts = {"keys": cell(list(value)), "values": cell(list(value.values()))}
-        return _exact_object("containers.Map", parts, depth)
+        return _exact_object("containers.Map", parts, level)
     if isinstance(value, StructArray):
-        return _exact_struct_array(value, depth)
+        return _exact_struct_array(value, level)
     if isinstance(value, list | tuple | range):
-        return _exact_sequence(value, depth)
+        return _exact_sequence(value, level)
     if is_pandas(value, "DataFrame"):
-        return _exact_object("DataFrame", _frame_fields(value), depth)
+        return _exact_object("DataFrame", _frame_fields(value), level)
     if is_pandas(value, "Series", "Index", "Categorical"):
-        return _exact_column(value, depth)
+        return _exact_column(value, level)
     if isinstance(value, datetime.datetime | datetime.timedelta):
         import pandas as pd
 
-        return _exact_column(pd.Series([value]), depth)
+        return _exact_column(pd.Series([value]), level)
     if hasattr(value, "tocsc"):
         return _exact_sparse(value)
     if (fields := as_struct(value)) is not None:
-        return struct(_exact_fields(fields, depth))
-    return _exact_object(*saved_form(value), depth)
-
-
-@functools.singledispatch
-def saved_form(value: object) -> tuple[str, Mapping[str, object]]:
-    """The class name and the fields to save for an object. Classes above io/ register theirs."""
+        return struct(_exact_fields(fields, level))
     if isinstance(value, MatlabObject):
         raise FileError(
             f"it holds only a placeholder for an object of class {value.class_name!r}, which "
             "would be lost. Leave it out, or save its `properties`"
         )
+    if form := level.describe and level.describe(value):
+        return _exact_object(*form, level)
     raise FileError(
         f"Octave's files cannot hold a {type(value).__name__}. "
         "Convert it to an array, a list, a dict or text, or use pickle"
     )
 
 
-def _exact_object(class_name: str, fields: Mapping[str, object], depth: int) -> SimpleNamespace:
-    return struct({CLASS_FIELD: class_name} | _exact_fields(fields, depth))
+def _exact_object(class_name: str, fields: Mapping[str, object], level: Level) -> SimpleNamespace:
+    return struct({CLASS_FIELD: class_name} | _exact_fields(fields, level))
 
 
 def _frame_fields(frame: Any) -> dict[str, object]:
@@ -194,7 +203,7 @@ def _frame_fields(frame: Any) -> dict[str, object]:
     return fields
 
 
-def _exact_column(column: Any, depth: int) -> Any:
+def _exact_column(column: Any, level: Level) -> Any:
     """The values of a Series, an Index or a Categorical."""
     import pandas as pd
 
@@ -205,7 +214,7 @@ def _exact_column(column: Any, depth: int) -> Any:
             raise FileError("the categories of a Categorical must be all text or all numbers")
         codes = values.codes.astype(np.uint32) + np.uint32(1)  # 0 is undefined
         parts = {"categoryNames": names, "codes": codes, "isOrdinal": bool(values.ordered)}
-        return _exact_object("categorical", parts, depth)
+        return _exact_object("categorical", parts, level)
     if isinstance(values.dtype, pd.DatetimeTZDtype):
         zoned = pd.DatetimeIndex(values)
         try:
@@ -213,7 +222,7 @@ def _exact_column(column: Any, depth: int) -> Any:
         except ValueError as error:
             raise FileError(f"{error}. Convert to a zone with an IANA name") from None
         parts = {"data": to_milliseconds(zoned.tz_convert(None).to_numpy()), "tz": zone}
-        return _exact_object("datetime", parts, depth)
+        return _exact_object("datetime", parts, level)
     missing = column.isna()
     if (
         missing.any()
@@ -221,13 +230,13 @@ def _exact_column(column: Any, depth: int) -> Any:
         and are_all_text(column.dropna().tolist() or [""])
     ):
         texts = column.to_numpy(object, na_value=np.nan)
-        return _exact_array(texts.astype(np.dtypes.StringDType(na_object=np.nan)), depth)
+        return _exact_array(texts.astype(np.dtypes.StringDType(na_object=np.nan)), level)
     if missing.any() and values.dtype.kind in "iu" and (abs(column.dropna()) > 2**53).any():
         raise FileError("integers beside missing values are too large for a double")
-    return _exact_array(column.to_numpy(), depth)
+    return _exact_array(column.to_numpy(), level)
 
 
-def _exact_array(array: Array, depth: int) -> Any:
+def _exact_array(array: Array, level: Level) -> Any:
     if isinstance(array, np.ma.MaskedArray):
         if np.ma.is_masked(array) and array.dtype.kind not in "fc":
             raise FileError(f"a masked {array.dtype} array has no NaN to stand for what is missing")
@@ -236,10 +245,10 @@ def _exact_array(array: Array, depth: int) -> Any:
     kind, metadata = array.dtype.kind, array.dtype.metadata
     if kind in "Mm":
         class_name, field = ("datetime", "data") if kind == "M" else ("duration", "millis")
-        return _exact_object(class_name, {field: to_milliseconds(np.atleast_1d(array))}, depth)
+        return _exact_object(class_name, {field: to_milliseconds(np.atleast_1d(array))}, level)
     if kind == "T" and (missing := np.isnan(array)).any():
         parts = {"Text": np.where(missing, "", array.astype(object)), "IsMissing": missing}
-        return _exact_object("string", parts, depth)
+        return _exact_object("string", parts, level)
     if metadata and _CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
         return char_matrix(array.tolist(), metadata[_CHAR_COLUMNS])
     if array.ndim != 2:
@@ -252,20 +261,15 @@ def _exact_array(array: Array, depth: int) -> Any:
         return array.astype(np.float32)
     if kind not in "OST":
         raise FileError(f"Octave has no class that holds the dtype {array.dtype}")
-    return cell(_exact_elements(elements_of(array), depth), array.shape)
+    return cell(_exact_elements(elements_of(array), level), array.shape)
 
 
-def _exact_elements(items: Sequence[Any], depth: int) -> Sequence[Any]:
-    _check_depth(depth + 1)
+def _exact_elements(items: Sequence[Any], level: Level) -> Sequence[Any]:
+    inner = level.deeper()
     layout = common_layout(items)
     if are_all_text(items) or (layout and max(layout[1]) <= _LARGEST_DIMENSION):
         return items
-    return [make_exact(item, depth + 1) for item in items]
-
-
-def _check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise FileError(f"it nests more than {MAX_DEPTH} levels deep, or contains itself")
+    return [make_exact(item, inner) for item in items]
 
 
 def _octave_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -288,7 +292,7 @@ def _numbers_array(numbers: Sequence[Any]) -> Array:
     return np.array(numbers, complex if np.iscomplexobj(numbers) else float)
 
 
-def _exact_sequence(items: Sequence[Any], depth: int) -> Any:
+def _exact_sequence(items: Sequence[Any], level: Level) -> Any:
     """Numbers in even rows make an array, strings a column cell, and anything else a row cell."""
     shape, leaves = [len(items)], items
     types = set(map(type, leaves))
@@ -299,23 +303,23 @@ def _exact_sequence(items: Sequence[Any], depth: int) -> Any:
         leaves = [leaf for row in leaves for leaf in row]
         types = set(map(type, leaves))
     if types and all(issubclass(kind, _NUMBERS) for kind in types):
-        return _exact_array(_numbers_array(leaves).reshape(shape), depth)
-    elements = _exact_elements(items, depth)
+        return _exact_array(_numbers_array(leaves).reshape(shape), level)
+    elements = _exact_elements(items, level)
     if are_all_text(elements):
         return cell(elements, (len(elements), 1))
     return cell(elements, None if elements else (0, 0))
 
 
-def _exact_fields(fields: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+def _exact_fields(fields: Mapping[Any, Any], level: Level) -> dict[str, Any]:
     exact = {}
     for name, value in fields.items():
         if not isinstance(name, str):
             raise FileError(f"a field name must be text, not {name!r}")
         if name == CLASS_FIELD:
             raise FileError(f"the field name {name!r} is kept for saved objects")
-        exact[name] = make_exact(value, depth + 1)
+        exact[name] = make_exact(value, level.deeper())
     if is_trained_network(fields):
-        for name in _NETWORK_VECTORS:
+        for name in NETWORK_VECTORS:
             given, made = fields.get(name), exact.get(name)
             is_flat = isinstance(given, list | tuple) or getattr(given, "ndim", None) == 1
             if is_flat and isinstance(made, np.ndarray) and made.dtype.kind in "fiu":
@@ -324,21 +328,21 @@ def _exact_fields(fields: Mapping[Any, Any], depth: int) -> dict[str, Any]:
     return exact
 
 
-def _exact_struct_array(structs: StructArray, depth: int) -> StructArray:
+def _exact_struct_array(structs: StructArray, level: Level) -> StructArray:
     elements = []
     for number, element in enumerate(structs, 1):
         fields = as_struct(element)
         if fields is None or fields.keys() != set(structs.fields):
             raise FileError(f"element {number} of a struct array lacks the fields of the first")
-        elements.append(struct(_exact_fields(fields, depth)))
+        elements.append(struct(_exact_fields(fields, level)))
     return StructArray(elements, _octave_shape(structs.shape), structs.fields)
 
 
-def _exact_handle(handle: FunctionHandle, depth: int) -> FunctionHandle:
+def _exact_handle(handle: FunctionHandle, level: Level) -> FunctionHandle:
     is_name = all(part.isidentifier() for part in handle[1:].split("."))
     if any(mark in handle for mark in "\r\n\0") or not (is_name or handle.is_anonymous):
         raise FileError(f"{handle!r} is not a function's name or a one-line anonymous function")
-    return FunctionHandle(handle, _exact_fields(handle.captured, depth))
+    return FunctionHandle(handle, _exact_fields(handle.captured, level))
 
 
 def _exact_sparse(matrix: Any) -> Any:

@@ -3,17 +3,17 @@
 import contextlib
 import fnmatch
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from octcompat._octave.calls import octave_arity
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_boolean, as_real_scalar
 from octcompat.io._everyday import simplify
 from octcompat.io._formats import read_file
-from octcompat.io._source import MAX_UNPACKED, Request
+from octcompat.io._source import MAX_UNPACKED, Builder, Request
 from octcompat.io._values import FileError, cell, char_matrix, struct
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -22,44 +22,14 @@ DATASETS = ("carbig", "carsmall", "fisheriris")
 _NAMES_SHOWN = 1000
 
 
-@octave_arity("load")
 def load(
-    path: FilePath, *names: str, squeeze: bool = True, max_unpacked: float = MAX_UNPACKED
-) -> Any:
-    """Read the variables in a file that Octave or MATLAB saved, or a bundled data set.
-
-    The content decides the format: Octave text or binary, MAT v4 to v7.3 or plain numeric text,
-    gzipped or not. Nothing in the file is ever evaluated.
-
-    Parameters
-    ----------
-    path : str or path
-        The file; `.mat` is added to a name that has no extension and does not exist. Failing
-        that, one of the data sets `"fisheriris"`, `"carsmall"` and `"carbig"`.
-    *names : str
-        The variables to read, or patterns with `*`, `?` and `[]`. The default is all of them.
-    squeeze : bool
-        If true, vectors are 1-D, 1x1 arrays are scalars, vector cells are lists, and cells of
-        strings and char matrices are arrays of `str`. Numeric arrays directly inside a cell keep
-        their shapes. If false, everything has Octave's shape.
-    max_unpacked : float
-        How many bytes compressed data, ranges and diagonal matrices may unpack to, in total.
-
-    Returns
-    -------
-    SimpleNamespace or ndarray
-        The variables in the file's order; for plain numeric text, the matrix.
-
-    Raises
-    ------
-    OctaveError
-        If the file is missing, truncated, corrupt or unsupported, or lacks a named variable.
-
-    Examples
-    --------
-    >>> load("fisheriris").meas.shape
-    (150, 4)
-    """
+    path: FilePath,
+    *names: str,
+    squeeze: bool = True,
+    max_unpacked: float = MAX_UNPACKED,
+    builders: Mapping[str, Builder] | None = None,
+) -> SimpleNamespace | Any:
+    """`octcompat.load`, which gives `builders` for the models."""
     if not all(isinstance(name, str) for name in names):
         raise OctaveError("load: variable names must be strings, each a separate argument.")
     if as_boolean(squeeze) is None:
@@ -67,7 +37,7 @@ def load(
     limit = as_real_scalar(max_unpacked)
     if limit is None or not limit >= 0:
         raise OctaveError("load: max_unpacked must be a number of bytes.")
-    content = _read("load", path, Request(names, limit, bool(squeeze)))
+    content = _read("load", path, Request(names, limit, bool(squeeze), builders))
     if isinstance(content, dict):
         content = struct(content)
     return simplify(content) if squeeze else content

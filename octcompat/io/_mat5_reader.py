@@ -12,6 +12,7 @@ import struct
 import zlib
 from collections.abc import Callable
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,6 +39,8 @@ _TAG_BYTES = 8
 # In a cell, a matrix has this much before its data: tag, flags, size, empty name and data tag.
 _ELEMENT_HEADER_BYTES = 56
 _USUAL_HEADER_BYTES = 40  # of those, the flags, the size and the name
+_frame_of = itemgetter(0, 1, 4, 5, 8, 9)  # their tags and lengths
+_USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8, Tag.INT8, 0)
 _BYTES_PER_ARRAY = 256
 _NAME_WITHIN_BYTES = 4096
 _CLASS_AT, _UINT32_CLASS = 16, b"\x0d"
@@ -133,6 +136,9 @@ def _inflate(
     return name, output.getvalue() if is_wanted else None
 
 
+_known_shape = lru_cache(maxsize=256)(checked_shape)
+
+
 @lru_cache(maxsize=256)
 def _split_names(packed: bytes, width: int) -> tuple[str, ...]:
     starts = range(0, len(packed), width)
@@ -151,7 +157,7 @@ class _Parser:
         self._order = order
         self._request = request
         self._known: dict[bytes, _Known] = {}
-        self._headers: dict[bytes, tuple[int, Shape, str]] = {}
+        self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack_from
         self._unpack_tag = struct.Struct(f"{order}II").unpack_from
 
     def _require(self, byte_count: int) -> None:
@@ -194,20 +200,17 @@ class _Parser:
         return decode(bytes(self._element()[1]).partition(b"\0")[0])
 
     def _header(self) -> tuple[int, Shape, str]:
-        start = self.position
-        usual = self._data[start : start + _USUAL_HEADER_BYTES]
-        if header := self._headers.get(usual):
-            self.position += _USUAL_HEADER_BYTES
-            return header
+        if self.position + _USUAL_HEADER_BYTES <= len(self._data):
+            words = self._unpack_header(self._data, self.position)
+            if _frame_of(words) == _USUAL_FRAME and words[2] & 0xFF != Kind.OPAQUE:
+                self.position += _USUAL_HEADER_BYTES
+                return words[2], _known_shape(words[6:8]), ""
         flags = self._integers().tolist()
         if len(flags) != 2:
             raise FileError("the file is corrupt: an array has no flags")
         has_shape = flags[0] & 0xFF != Kind.OPAQUE
         shape = checked_shape(self._integers().tolist()) if has_shape else (1, 1)
-        header = flags[0], shape, self._text()
-        if self.position == start + _USUAL_HEADER_BYTES:
-            self._headers[usual] = header
-        return header
+        return flags[0], shape, self._text()
 
     def peek_name(self) -> str:
         self.position = _TAG_BYTES
@@ -299,10 +302,11 @@ class _Parser:
         return _expand.sparse_matrix(shape, values, rows[:count], starts)
 
     def _field_names(self) -> tuple[str, ...]:
-        widths, packed = self._integers(), bytes(self._element()[1])
-        if len(widths) != 1 or (packed and widths[0] <= 0):
+        length, packed = self._element()[1], bytes(self._element()[1])
+        width = struct.unpack(f"{self._order}i", length)[0] if len(length) == 4 else -1
+        if width < 0 or (packed and not width):
             raise FileError("the file is corrupt: the field names of a struct have no length")
-        return _split_names(packed, max(int(widths[0]), 1))
+        return _split_names(packed, max(width, 1))
 
     def _read_struct(self, shape: Shape) -> Any:
         names = self._field_names()

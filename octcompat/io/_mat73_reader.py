@@ -9,7 +9,7 @@ import numpy as np
 from octcompat._octave.limits import import_extra
 from octcompat.io import _expand
 from octcompat.io._mat import text_from_units
-from octcompat.io._objects import handle_of, object_of
+from octcompat.io._objects import handle_of, object_of, struct_or_object
 from octcompat.io._source import Request, Source, checked_shape
 from octcompat.io._subsystem import Store, Subsystem
 from octcompat.io._values import Array, FileError, Shape, cell, decode, elements_of, struct
@@ -100,7 +100,7 @@ class _Reader:
         if class_name == "cell":
             return self._read_cell(node)
         if class_name == "struct":
-            return self._read_struct(node)
+            return struct_or_object(self._request, self._read_struct(node))
         if "MATLAB_sparse" in node.attrs:
             return self._read_sparse(node, class_name)
         numbers = self._converted(self._numbers(node), class_name)

@@ -28,7 +28,10 @@ from octcompat.models.networks import (
     CompactRegressionNeuralNetwork,
 )
 from octcompat.models.partitioned import ClassificationPartitionedModel, RegressionPartitionedModel
+from octcompat.models.saving import model_from_file as model_from_file
+from octcompat.models.saving import saved_form as saved_form
 from octcompat.models.scoring.dependence import partialDependence
+from octcompat.models.shallow import ShallowNetwork, sim
 
 __all__ = [
     "ClassificationNeuralNetwork",
@@ -37,6 +40,7 @@ __all__ = [
     "CompactRegressionNeuralNetwork",
     "RegressionNeuralNetwork",
     "RegressionPartitionedModel",
+    "ShallowNetwork",
     "compact",
     "crossval",
     "edge",
@@ -58,4 +62,5 @@ __all__ = [
     "resubMargin",
     "resubPredict",
     "savemodel",
+    "sim",
 ]

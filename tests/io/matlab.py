@@ -13,6 +13,7 @@ import octcompat as oc
 with warnings.catch_warnings(action="ignore"):  # about an option of pandas that it sets
     from matio import save_to_mat
     from matio.utils.matclass import MatlabFunction, MatlabOpaque
+    from matio.utils.matclass import MatlabObject as MatlabObject
 
 FOLDER_VARIABLE = "OCTCOMPAT_MATLAB_FILES"
 

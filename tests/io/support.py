@@ -14,6 +14,7 @@ from octcompat.io import cell
 from octcompat.io._values import char_array, char_value, struct
 from octcompat.parity.values import NUMBER_TYPES, Value
 
+FIXTURES = Path(__file__).with_name("fixtures")
 FORMATS = ("text", "binary", "v7")
 NA = np.array(0x7FF840F440000000, np.uint64).view(np.float64)[()]
 DTYPES = ["f8", "f4", "c16", "c8", "?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]

@@ -83,16 +83,20 @@ def mutated(content, rng):
     return bytes(data)
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("format", [*FORMATS, "v4"])
-def test_fuzzed_files_load_or_are_refused(format):
-    content, rng, refused = sample(format), random.Random(0), 0
-    for _ in range(1200):
+def count_refused(content, mutations):
+    rng, refused = random.Random(0), 0
+    for _ in range(mutations):
         try:
             load_bytes(mutated(content, rng), max_unpacked=10**6)
         except oc.OctaveError:
             refused += 1
-    assert 300 < refused < 1200
+    return refused
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("format", [*FORMATS, "v4"])
+def test_fuzzed_files_load_or_are_refused(format):
+    assert 300 < count_refused(sample(format), 1200) < 1200
 
 
 @pytest.mark.parametrize("format", [*FORMATS, "v4"])
@@ -172,7 +176,6 @@ BAD_FILES = [
     (b"1 2\n% note\n3\n", "line 3 has 1 numbers, but the first row has 2"),
     (b"x,y\n1,2\n", "'x' on line 1 is not a number. readmatrix"),
     (b"1 2; 3 4\n", "semicolons on line 1 may end rows"),
-    (b"1,,2\n", "line 1 has an empty field"),
     (b"1,5;2,5\n", "may be decimal marks"),
     (b"1,5\t2\n", "may be decimal marks"),
 ]

@@ -3,7 +3,6 @@
 import copy
 import os
 import pickle
-import random
 import subprocess
 import sys
 import warnings
@@ -16,10 +15,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import octcompat as oc
-from octcompat.io import MatlabObject
 from tests.io.matlab import cell, handle, instance, real_files, struct, write
-from tests.io.support import FORMATS, bits, load_bytes, round_trip
-from tests.io.test_bad_files import mutated
+from tests.io.support import FIXTURES, FORMATS, bits, round_trip
+from tests.io.test_bad_files import count_refused
 
 each_version = pytest.mark.parametrize("version", ["v7", "v7.3"])
 STRING = np.dtypes.StringDType(na_object=np.nan)
@@ -223,7 +221,7 @@ def test_any_other_object_is_a_placeholder_that_raises_when_used(version):
     inner = instance("pkg.Sensor", gain=np.array([[1.0, 2]]), log=sample_frame())
     record = loaded(struct(device=inner, n=3.0), version)
     device = record.device
-    assert (record.n, device.class_name, type(device)) == (3, "pkg.Sensor", MatlabObject)
+    assert (record.n, device.class_name, type(device)) == (3, "pkg.Sensor", oc.MatlabObject)
     for use in (lambda: device.gain, device, lambda: device[0], lambda: np.sum(device) * 2):
         with pytest.raises(oc.OctaveError, match=r"class 'pkg\.Sensor' cannot be used"):
             use()
@@ -299,13 +297,7 @@ def test_tables_that_share_their_parts_cannot_multiply_without_end():
 def test_fuzzed_files_load_or_are_refused():
     values = {"T": sample_frame(), "m": VALUES["a map"][0], "f": handle("@()a", a=duration(1))}
     write("sample", values, "v7", do_compression=False)
-    content, rng, refused = Path("sample").read_bytes(), random.Random(0), 0
-    for _ in range(500):
-        try:
-            load_bytes(mutated(content, rng), max_unpacked=10**6)
-        except oc.OctaveError:
-            refused += 1
-    assert 100 < refused < 500
+    assert 100 < count_refused(Path("sample").read_bytes(), 500) < 500
 
 
 @each_version
@@ -335,7 +327,7 @@ def test_loading_changes_no_setting_of_pandas():
 @pytest.mark.parametrize("format", FORMATS)
 def test_stored_objects_open(format):
     """Never regenerate these fixtures: they stand for the files that users keep."""
-    stored = vars(oc.load(Path(__file__).with_name("fixtures") / f"objects-{format}.mat"))
+    stored = vars(oc.load(FIXTURES / f"objects-{format}.mat"))
     assert len(stored) == 13
     same(stored.pop("T"), sample_frame().set_index("day"))
     for name, value in stored.items():

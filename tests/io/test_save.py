@@ -13,10 +13,9 @@ from scipy import sparse
 
 import octcompat as oc
 from octcompat.io import cell
-from tests.io.support import FORMATS, NA, bits, exact_values, round_trip
+from tests.io.support import FIXTURES, FORMATS, NA, bits, exact_values, round_trip
 
 each_format = pytest.mark.parametrize("format", FORMATS)
-FIXTURES = Path(__file__).with_name("fixtures")
 
 
 @each_format

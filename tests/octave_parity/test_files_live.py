@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -179,3 +180,16 @@ def test_an_object_is_a_placeholder_and_can_be_stepped_over(octave, format):
     inline = oc.load("theirs").f
     assert (inline.class_name, inline.properties.expr) == ("inline", "x + 1")
     assert vars(oc.load("theirs", "a", "z")) == {"a": 1, "z": 2}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_tables_and_models_are_structs_to_octave_and_survive_its_save(octave, format):
+    iris = oc.load("fisheriris")
+    T = pd.DataFrame({"x": iris.meas[:, 0], "kind": pd.Categorical(iris.species)})
+    Mdl = oc.fitcnet(T, "kind", Standardize=True, IterationLimit=5, rng=oc.Stream(1))
+    oc.save("ours", {"T": T, "Mdl": Mdl}, format)
+    code = f"load ours; x = T.VariableValues{{1}}; save -{format} theirs T Mdl"
+    assert octave.run(code, {}, "x").tolist() == T.x.tolist()
+    again = oc.load("theirs")
+    assert again.T.equals(T)
+    assert bits(again.Mdl.resubPredict(nargout=2)[1]) == bits(Mdl.resubPredict(nargout=2)[1])

@@ -7,6 +7,8 @@ import pytest
 import octcompat as oc
 from octcompat.parity import compare
 from octcompat.parity.live.session import Job
+from tests.io.matlab import write
+from tests.models.matlab_layout import trained
 from tests.octave_parity.model_cases import (
     CARS,
     FLOWERS,
@@ -109,3 +111,15 @@ def test_a_custom_function_in_octaves_file_is_refused(octave, tmp_path):
         oc.OctaveError, match=r"'ResponseTransform' .* custom function @\(y\) 2 \* y"
     ):
         oc.loadmodel(tmp_path / "m")
+
+
+@each_form
+@pytest.mark.parametrize("function", ["fitcnet", "fitrnet"])
+def test_a_network_from_matlab_goes_on_to_octave(octave, tmp_path, function, form):
+    Y = SPECIES if function == "fitcnet" else MEAS.sum(axis=1)
+    Mdl = getattr(oc, function)(MEAS, Y, Standardize=True, IterationLimit=5, rng=oc.Stream(1))
+    write(tmp_path / "matlab.mat", {"Mdl": trained(Mdl if form == "full" else oc.compact(Mdl))})
+    oc.savemodel(oc.load(tmp_path / "matlab.mat").Mdl, tmp_path / "carried")
+    code = f"M = loadmodel (file); {predictions_code(function, 'X')}"
+    (theirs,) = exact_values(octave, code, {"file": str(tmp_path / "carried"), "X": MEAS}, "P")
+    assert_same(predictions(Mdl, MEAS), theirs)

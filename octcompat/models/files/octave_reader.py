@@ -13,6 +13,7 @@ from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import (
     Floats,
     as_cellstr,
+    as_count,
     as_flag,
     as_real_array,
     as_struct,
@@ -189,9 +190,9 @@ def _training_fields(saved: _Variables, fields: Mapping[str, Any], kind: Kind) -
         set_aside = getattr(value, "UserData", None)
     with saved.reading("ConvergenceInfo") as value:
         value = set_aside if as_struct(value) is None else value
-        _member(value, "Iterations")
+        stated = as_count(_member(value, "Iterations"), 0) or 0  # MATLAB may keep no history
         summary = {name: _figure(item) for name, item in vars(value).items() if name != "History"}
-        training["ConvergenceInfo"] = summary | {"Iterations": count}
+        training["ConvergenceInfo"] = summary | {"Iterations": count or stated}
     with saved.reading("HyperparameterOptimizationResults", np.empty((0, 0))) as value:
         if trials := as_struct(value):
             count = len(_vector(_member(value, "Objective")))

@@ -68,7 +68,7 @@ def _saved_training(fields: FullFields) -> dict[str, Any]:
     parameters = {name: x for name, x in vars(fields.ModelParameters).items() if x is not None}
     history = _saved_table(fields.TrainingHistory)
     summary: Any = fields.ConvergenceInfo | {"History": history}
-    if not summary["Iterations"]:
+    if not len(fields.TrainingHistory["Iteration"]):
         # Octave cannot load a summary beside an empty history, so put it where it won't look.
         history, summary = history | {"UserData": summary}, _NOTHING
     search = {"HyperparameterOptimizationResults": fields.SearchTrials}

@@ -11,6 +11,7 @@ from octcompat.parity.known import (
     methods,
     randomness,
     stats,
+    tables,
 )
 from octcompat.parity.known.evidence import Evidence as Evidence
 from octcompat.parity.known.evidence import Known as Known
@@ -22,6 +23,7 @@ SECTIONS: dict[str, tuple[Known, ...]] = {
     "Labels, partitions and samples": stats.KNOWN,
     "Random numbers": randomness.KNOWN,
     "Files": files.KNOWN,
+    "Text, CSV and workbooks": tables.KNOWN,
     "Figures": figures.KNOWN,
     "Everywhere": general.KNOWN,
 }
