@@ -57,6 +57,7 @@ class Descent(NamedTuple):
 
     rate: float
     shrink: float  # each visit multiplies the weights by it
+    bias_shrink: float
     order: Integers
     zeros: Floats  # as many as the widest layer
     spare: Floats  # for a team, room for any one layer

@@ -36,9 +36,11 @@ class _Descent:
         team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
         largest = max(padded(a) * padded(b) for a, b in itertools.pairwise(network.widths))
+        shrink = 1.0 - settings.learning_rate * problem.l2
         self.state = Descent(
             rate=settings.learning_rate,
-            shrink=1.0 - settings.learning_rate * problem.l2,
+            shrink=shrink,
+            bias_shrink=shrink if problem.l2_biases else 1.0,
             order=np.arange(self.rows, dtype=np.int64),
             zeros=np.zeros(padded(max(network.widths))),
             spare=np.empty(largest if self.team_size > 1 else 0),
@@ -127,7 +129,7 @@ def train(
                 diverged_at = done + first + 1
                 totals[first:] = network.parameters[:] = math.nan
             elif problem.l2:
-                totals[0, 0] += network.penalty(problem.l2)
+                totals[0, 0] += network.penalty(problem.l2, biases=problem.l2_biases)
         done += count
         if observer and done % (every or 1) == 0 and observer(history()):
             break

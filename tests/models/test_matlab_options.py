@@ -23,9 +23,13 @@ def matlabs_objective(Mdl, strength, vector):
     return loss + strength / 2 * np.sum(vector**2)
 
 
-@pytest.mark.parametrize("is_classifier", [True, False])
+EXACT = {"GradientTolerance": 1e-9, "StepTolerance": 0}
+NOISY = {"Solver": "sgd", "LearningRate": 2e-4, "IterationLimit": 12_000}
+
+
 @pytest.mark.parametrize(
-    ("options", "slope"), [({"GradientTolerance": 1e-9, "StepTolerance": 0}, 1e-7)]
+    ("is_classifier", "options", "slope"),
+    [(True, EXACT, 1e-7), (False, EXACT, 1e-7), (True, NOISY, 2e-3), (False, NOISY, 1e-2)],
 )
 def test_lambda_reaches_the_minimum_of_matlabs_objective(X, Y, is_classifier, options, slope):
     X, strength = oc.zscore(X), 0.02

@@ -40,7 +40,10 @@ def test_the_objective_is_the_cross_validated_loss(X, fit):
     variables = oc.hyperparameters("fitcnet", X, y)[3:4]
     variables[0].Range = [0.01, 0.01]
     Mdl = tuned(X, y, variables, fit, MaxObjectiveEvaluations=1, Kfold=None, CVPartition=partition)
-    base, stream = fit(X, y, Lambda=0.01, IterationLimit=15, rng=2), oc.Stream(1)
+    base, stream = (
+        fit(X, y, Lambda=0.01, IterationLimit=15, GradientTolerance=1e-4, rng=2),
+        oc.Stream(1),
+    )
     oc.rand(rng=stream)  # the sampler's seed
     loss = base.crossval(CVPartition=partition, rng=stream).kfoldLoss()
     expected = loss if fit is oc.fitcnet else np.log1p(loss)

@@ -38,6 +38,7 @@ class Turn(NamedTuple):
     now: int  # the sample's row of the scratch block
     rate: float
     shrink: float
+    bias_shrink: float
     board: IndexPointer
     lists: RowLists
 
@@ -80,6 +81,8 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
             inputs=inputs,
             outputs=at(memory, layer.y + now * stride),
         )
+        if turn.bias_shrink != 1.0:
+            _scale(visit.biases, stride, turn.bias_shrink)
         _do(Job(visit, at(memory, layer.slope), layer.neurons, layer.activation), layer.team, turn)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)
 
@@ -161,7 +164,7 @@ def descend(
     """
     parameter_count, inputs, board = len(workspace.parameters), data.X.shape[1], start_of(team)
     space, rows = with_pointers(workspace), with_pointers(data)
-    rate, shrink, order, zeros, spare = with_pointers(descent)
+    rate, shrink, bias_shrink, order, zeros, spare = with_pointers(descent)
     start, stop, uniforms, scored_epochs, totals, with_loss, running_loss = with_pointers(visits)
     last, lists = layer_at(space.layers, space.depth - 1), row_lists(board, 0)
     for epoch in range(max(1, scored_epochs)):
@@ -173,7 +176,8 @@ def descend(
             row = order[min(visit, stop - 1)]
             _prefetch_row(rows, order[min(visit + _PREFETCH_AHEAD, stop - 1)], inputs, last.neurons)
             sample = at(rows.X, row * rows.row_step)
-            turn = Turn(now, rate, 1.0 if visit == start else shrink, board, lists)
+            factors = (1.0, 1.0) if visit == start else (shrink, bias_shrink)
+            turn = Turn(now, rate, factors[0], factors[1], board, lists)
             _forward(space, sample, old_sample, turn)
             if visit == stop:  # this pass only applied the last update
                 break

@@ -30,6 +30,8 @@ from octcompat.models.inputs.hyperparameters import (
 from octcompat.models.inputs.options import SETTINGS, Parameters, model_parameters
 from octcompat.models.scoring import held_out
 
+_TRIAL_GRADIENT_TOLERANCE = 1e-4  # the iterations beyond it take long, and rarely change a rank
+
 
 def search(
     caller: str, fit: Fit, options: Mapping[str, Any], variables: list[Hyperparameter],
@@ -118,7 +120,9 @@ class _Trials:
 
     def _try(self, trial: Any, progress: Progress) -> float:
         start, point = time.perf_counter(), self._suggest(trial)
-        objective = self._objective(replace(self.parameters(point), Verbose=0, DisplayInfo=False))
+        tolerance = self._given.get("GradientTolerance", _TRIAL_GRADIENT_TOLERANCE)
+        changes = {"Verbose": 0, "DisplayInfo": False, "GradientTolerance": float(tolerance)}
+        objective = self._objective(replace(self.parameters(point), **changes))
         self.points.append(point)
         self._results.append((objective, time.perf_counter() - start))
         progress.report(len(self.points))

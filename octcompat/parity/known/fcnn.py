@@ -101,6 +101,14 @@ def _huge(e: Evidence) -> bool:
 
 KNOWN = (
     Known(
+        "fcnnpredict",
+        "A network with one output, asked for labels alone",
+        "every label is 1",
+        "an error that points to `nargout=2`",
+        refusal("has one output", lambda e: (numbers(e.theirs) == 1).all()),
+        ("fcnnpredict ({W{1}, [1, 2]}, {B{1}, 0}, 'tanh', 'none', X);",),
+    ),
+    Known(
         "fcnntrain",
         "Labels with gaps, such as {1, 3}, {2} or {10, 20, 30}",
         "too few outputs, heap corruption or a hang",
