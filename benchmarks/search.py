@@ -1,4 +1,4 @@
-"""The default search, beside Optuna over scikit-learn's MLP on the same trials. It takes minutes."""
+"""The default search, beside Optuna over scikit-learn's MLP on the same trials."""
 
 import time
 import warnings

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from mypy import api
 
 from tests.interpreter import ROOT
 
@@ -11,7 +12,6 @@ USES = ROOT / "tests" / "typed_uses.py"
 
 @pytest.mark.slow
 def test_mypy_rejects_just_the_marked_lines(monkeypatch):
-    api = pytest.importorskip("mypy.api")
     monkeypatch.chdir(ROOT)
     output = api.run(["--follow-imports=silent", str(USES)])[0]
     rejected = {int(line) for line in re.findall(r"typed_uses\.py:(\d+): error", output)}

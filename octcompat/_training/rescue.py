@@ -22,7 +22,7 @@ from octcompat._octave.values import Floats, Mask
 # Shares of a constant predictor's loss: below the first a fit has learnt, at the second it has not.
 _LEARNT, _USELESS = 0.25, 0.99
 _PROBABILITY_FLOOR = 1e-15
-_DEAD_ROWS, _DEAD_NEURONS, _MOST_PROBED_ROWS = 0.25, 0.6, 2000
+_DEAD_ROWS, _MOST_PROBED_ROWS = 0.25, 2000
 # Of responses: tolerances of 1e-6 stop a fit early, or the initial weights are far too small.
 _TINY_VARIANCE, _HUGE_VARIANCE = 1e-4, 1e6
 _STRONG_PENALTY = 0.01
@@ -89,8 +89,9 @@ class Run:
                 )
                 if (rows := flat.all(axis=1).mean()) >= _DEAD_ROWS:
                     return f"hidden layer {depth} is wholly {state} for {rows:.0%} of the rows"
-                if (neurons := flat.all(axis=0).mean()) >= _DEAD_NEURONS:
-                    return f"{neurons:.0%} of the neurons in hidden layer {depth} are {state}"
+                idle, width = int(flat.all(axis=0).sum()), flat.shape[1]
+                if 2 * idle >= width and width - idle < network.widths[-1]:
+                    return f"{idle} of the {width} neurons in hidden layer {depth} are {state}"
         if problem.loss == Loss.CROSS_ENTROPY:
             scores = batch.predict(network, problem.X)[1]
             if scores[np.arange(len(scores)), problem.targets].min() <= _PROBABILITY_FLOOR:
@@ -117,7 +118,8 @@ class Run:
         """Whether it never beat a constant, and its second half gained nothing."""
         if len(self.losses) < _LEAST_STEPS_TO_STALL:
             return False
-        early, late = (half.min() for half in np.array_split(self.losses, 2))
+        middle = len(self.losses) // 2
+        early, late = self.losses[:middle].min(), self.losses[middle:].min()
         return bool(late >= _USELESS * early and min(early, late) >= _USELESS * self.constant_loss)
 
 
