@@ -43,6 +43,11 @@ def column_deviations(x: NDArray[Any], *, population: bool = False) -> Any:
         return np.sqrt(column_moments(x, population=population)[2])
 
 
+def column_squares(x: NDArray[Any]) -> Any:
+    """Octave's `sumsq(x, 1)`. The caller silences NumPy's warnings."""
+    return ordered_sum(x * x) if x.size < 2**12 else _sweep(_add_squares, x, 0)[1]
+
+
 def column_moments(
     x: NDArray[Any], *, population: bool = False, omitted: Mask | None = None
 ) -> tuple[Any, Any, Any]:

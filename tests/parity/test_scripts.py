@@ -353,3 +353,19 @@ def test_everything_that_both_have_is_recorded(recorder):
     shared = {name for name in recorder.package_files if hasattr(oc, name)}
     assert shared - recorded <= set(shadows.FIGURES) <= set(oc.__all__)
     assert all(counterpart(name) is getattr(oc, name) for name in recorded)
+
+
+def test_cores_statistics_are_checked_and_its_other_functions_named(check):
+    report = check(
+        "X = reshape (sin (1:12), 4, 3); [Z, c] = normalize (X); cov (Z); corr (Z);\n"
+        "for k = 1:12, mean (X(:, 1)); end\nrange = sum (exp (X)); [~, f, ties] = mode (X(:));"
+    )
+    assert [call.name for call in report.recording.calls] == [
+        *("normalize", "cov", "corr", *["mean"] * 10, "mode")
+    ]
+    assert {f.call.name for f in report.findings if f.verdict != Verdict.IDENTICAL} <= {"corr"}
+    assert report.exit_code() == 0
+    assert report.recording.notes == (
+        "script.m, line 2: only the first 10 calls of mean were recorded.",
+    )
+    assert "not checked here: exp, reshape, sin, sum\n" in as_table(report)

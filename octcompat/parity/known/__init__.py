@@ -3,6 +3,7 @@
 import numpy as np
 
 from octcompat.parity.known import (
+    core,
     fcnn,
     figures,
     files,
@@ -24,6 +25,7 @@ SECTIONS: dict[str, tuple[Known, ...]] = {
     "Random numbers": randomness.KNOWN,
     "Files": files.KNOWN,
     "Text, CSV and workbooks": tables.KNOWN,
+    "Core functions": core.KNOWN,
     "Figures": figures.KNOWN,
     "Everywhere": general.KNOWN,
 }

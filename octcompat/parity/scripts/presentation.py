@@ -57,6 +57,8 @@ def as_table(report: ScriptReport) -> str:
     lines.append("")
     if recording.lacking:
         lines.append(f"Not in octcompat: {', '.join(recording.lacking)}")
+    if recording.unchecked:
+        lines.append(f"In octcompat.core, but not checked here: {', '.join(recording.unchecked)}")
     lines += recording.notes
     lines += [f"Last bits can differ, and fits drift apart: {cause}." for cause in report.causes]
     if recording.error:
@@ -108,6 +110,7 @@ def as_json(report: ScriptReport, *, strict: bool = False) -> dict[str, Any]:
         "versions": dict(recording.versions),
         "calls": [_call_json(finding) for finding in report.findings],
         "lacking": list(recording.lacking),
+        "unchecked": list(recording.unchecked),
         "notes": list(recording.notes),
         "causes": list(report.causes),
         "error": recording.error,

@@ -11,16 +11,28 @@ from typing import Self
 
 import numpy as np
 
+from octcompat import core
 from octcompat.parity import libm
 from octcompat.parity.calls import Call, counterpart
 from octcompat.parity.convert import to_octave, to_python, to_record
 from octcompat.parity.live.launching import MFILES, OctaveCrash
 from octcompat.parity.live.session import Job, Octave
 from octcompat.parity.scripts.recording import Recording
-from octcompat.parity.scripts.shadows import FIGURES, FUNCTIONS, RANDOM_FUNCTIONS, write_shadows
+from octcompat.parity.scripts.shadows import (
+    CORE_FUNCTIONS,
+    FIGURES,
+    FUNCTIONS,
+    RANDOM_FUNCTIONS,
+    write_shadows,
+)
 from octcompat.parity.values import Value, decode_text, from_json
 
 RANDOM_CALLS_PER_LINE = 1000
+CORE_CALLS_PER_LINE = 10
+_LIMITS = {
+    **dict.fromkeys((*RANDOM_FUNCTIONS, "normrnd", "unifrnd"), RANDOM_CALLS_PER_LINE),
+    **dict.fromkeys(CORE_FUNCTIONS, CORE_CALLS_PER_LINE),
+}
 
 _PREPARE = """
 if (isempty (octcompat_recorder ("setup")))
@@ -95,8 +107,7 @@ class Recorder:
             "folder": str(self._folder / "shadows"),
             "log": str(log),
             "printed": str(printed),
-            "limited": [*RANDOM_FUNCTIONS, "normrnd", "unifrnd"],
-            "limit": RANDOM_CALLS_PER_LINE,
+            "limits": _LIMITS,
         }
         inputs = {
             "setup": setup,
@@ -126,6 +137,7 @@ class Recorder:
             self.octave.versions,
             self._libm,
             self._fuses,
+            unchecked_functions(script),
         )
 
 
@@ -157,7 +169,7 @@ def _calls(events: Iterable[tuple[str, Value]], printed: Path, script: Path) -> 
 
 
 def _notes(events: Iterable[tuple[str, Value]], script: Path) -> Iterable[str]:
-    for name in FUNCTIONS if script.parent != Path.cwd().resolve() else ():
+    for name in (*FUNCTIONS, *CORE_FUNCTIONS) if script.parent != Path.cwd().resolve() else ():
         if script.with_name(f"{name}.m").exists():
             yield f"{name}.m beside the script was not used. To use it, run from that folder."
     for kind, event in events:
@@ -173,14 +185,26 @@ def _notes(events: Iterable[tuple[str, Value]], script: Path) -> Iterable[str]:
                 "which it refuses. As given, that changes no bit."
             )
         elif kind == "limit":
-            yield (
-                f"{_place(event, script)}: only the first {RANDOM_CALLS_PER_LINE} calls for random "
-                "numbers were recorded."
-            )
+            name = to_python(event["name"])
+            what = f"of {name}" if name in CORE_FUNCTIONS else "for random numbers"
+            place = _place(event, script)
+            yield f"{place}: only the first {_LIMITS[name]} calls {what} were recorded."
 
 
 def lacking_functions(script: Path, package_functions: Collection[str]) -> tuple[str, ...]:
     """The package's functions that octcompat lacks, named by the script or its function files."""
+    unmet = _called(script).intersection(package_functions).difference(FIGURES, core.FUNCTIONS)
+    return tuple(sorted(name for name in unmet if counterpart(name) is None))
+
+
+def unchecked_functions(script: Path) -> tuple[str, ...]:
+    """The functions of `core` that the script names and a recording does not see."""
+    unseen = _called(script).intersection(core.FUNCTIONS).difference(CORE_FUNCTIONS)
+    return tuple(sorted(name for name in unseen if counterpart(name) is None))
+
+
+def _called(script: Path) -> set[str]:
+    """The names that a script and its function files use, and do not define."""
     own_files = {path.stem: path for path in script.parent.glob("*.m")}
     waiting, used = [script], set[str]()
     while waiting:
@@ -190,5 +214,4 @@ def lacking_functions(script: Path, package_functions: Collection[str]) -> tuple
         new = set(_NAME.findall(code)) - set(defined) - used
         used |= new
         waiting += [own_files[name] for name in new if name in own_files]
-    unmet = used.intersection(package_functions).difference(own_files, FIGURES)
-    return tuple(sorted(name for name in unmet if counterpart(name) is None))
+    return used.difference(own_files)

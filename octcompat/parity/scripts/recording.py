@@ -39,6 +39,8 @@ class Recording:
         Octave's versions, and the fingerprint of its C library.
     fuses
         Whether that Octave fuses multiply-adds, as builds for ARM do.
+    unchecked
+        The functions of `octcompat.core` that it names and that are not recorded.
     """
 
     script: str
@@ -49,6 +51,7 @@ class Recording:
     versions: Mapping[str, str] = field(default_factory=dict)
     libm: Mapping[str, str] = field(default_factory=dict)
     fuses: bool = False
+    unchecked: tuple[str, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recording, which holds the script's data and results, to a file."""

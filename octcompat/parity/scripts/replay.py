@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from octcompat import io
+from octcompat import core, io
 from octcompat._octave.errors import OctaveError
+from octcompat.core.environment import from_exact
 from octcompat.parity.calls import (
     Attempt,
     Call,
@@ -25,7 +26,7 @@ from octcompat.parity.comparison import compare
 from octcompat.parity.convert import elements, to_exact, to_python
 from octcompat.parity.live.random_state import write_state
 from octcompat.parity.report import Difference
-from octcompat.parity.scripts.shadows import CLASSES, FUNCTIONS, METHODS, PROPERTIES
+from octcompat.parity.scripts.shadows import CLASSES, CORE_FUNCTIONS, FUNCTIONS, METHODS, PROPERTIES
 from octcompat.parity.values import NUMBER_TYPES, Value
 
 _SAVE_FORMATS = {
@@ -54,6 +55,8 @@ class Replayer:
 
     def replay(self, call: Call, *, warm_up: bool = False) -> Attempt:
         """With `warm_up`, a function's first call runs twice, to keep imports out of its time."""
+        if call.name in CORE_FUNCTIONS:
+            return self._replay_core(call, warm_up)
         if call.name not in (*FUNCTIONS, *CLASSES, *METHODS, *PROPERTIES, "load", "save"):
             raise NotSupported(f"octcompat has no {call.name}")
         for _ in range(2 if warm_up and call.name not in self._warm else 1):
@@ -67,6 +70,16 @@ class Replayer:
         attempt.differences[:0] = self._callback_faults
         for pair in zip(call.outputs, attempt.results, strict=False):
             self._remember(*pair)
+        return attempt
+
+    def _replay_core(self, call: Call, warm_up: bool) -> Attempt:
+        if unfit := [arg.kind for arg in call.args if arg.kind not in (*NUMBER_TYPES, "char")]:
+            raise NotSupported(f"octcompat.core.{call.name} takes no {unfit[0]}")
+        args = [from_exact(to_exact(arg)) for arg in call.args]
+        function = functools.partial(core.FUNCTIONS[call.name].call, nargout=max(call.nargout, 1))
+        for _ in range(2 if warm_up and call.name not in self._warm else 1):
+            attempt = attempt_call(call, args, function)
+        self._warm.add(call.name)
         return attempt
 
     def remaining_differences(self, theirs: Value) -> tuple[Difference, ...]:

@@ -8,6 +8,7 @@ of its installed file, with a hook atop each method. The folder is temporary.
 import re
 from pathlib import Path
 
+from octcompat.parity.known.core import STATISTICS
 from octcompat.parity.live.session import Octave
 
 RANDOM_FUNCTIONS = ("rand", "randn", "randi", "randperm", "rng")
@@ -17,6 +18,7 @@ FUNCTIONS = (
     *("grp2idx", "confusionmat", "randsample", "zscore", "readtable"),
     *("datasample", "normrnd", "unifrnd", "perfcurve", "crossval"),
 )
+CORE_FUNCTIONS = tuple(STATISTICS.split())
 CLASSES = (
     "cvpartition",
     "ClassificationNeuralNetwork",
@@ -118,7 +120,7 @@ _TRANSFORM_TRIAL = re.compile(r"size \((\w+Transform) ?\(")
 def write_shadows(octave: Octave, folder: Path) -> None:
     """Fill `folder` with a stand-in for each function and class that octcompat has."""
     classes = [*CLASSES, _BASE_CLASS]
-    copied = [name for name in (*FUNCTIONS, "hist") if name not in _BUILT_IN]
+    copied = [name for name in (*FUNCTIONS, *CORE_FUNCTIONS, "hist") if name not in _BUILT_IN]
     inputs = {"classes": classes, "functions": copied, "folder": str(folder), "builtins": _BUILT_IN}
     helps, can_draw = octave.run(_COPY_ORIGINALS, inputs, ["helps", "can_draw"])
     for name in classes:
@@ -129,7 +131,7 @@ def write_shadows(octave: Octave, folder: Path) -> None:
         path.write_text(hooked)
 
     bodies = dict(_SPECIAL)
-    for name in FUNCTIONS:
+    for name in (*FUNCTIONS, *CORE_FUNCTIONS):
         original = (
             f"@{name}" if name in copied else f'@(varargin) builtin ("{name}", varargin{{:}})'
         )

@@ -18,15 +18,17 @@ function out = octcompat_recorder (action, varargin)
       if (! busy)
         frame = script_frame (setup);
       endif
-      if (! isempty (frame) && any (strcmp (name, setup.limited)))
-        place = sprintf ("%s:%d", frame.file, frame.line);
+      if (! isempty (frame) && isfield (setup.limits, name))
+        limit = setup.limits.(name);
+        place = sprintf ("%s:%d:%s", frame.file, frame.line, name);
         if (! isfield (counts, place))
           counts.(place) = 0;
         endif
-        if (++counts.(place) == setup.limit + 1)
-          append (setup, struct ("event", "limit", "file", frame.file, "line", frame.line));
+        if (++counts.(place) == limit + 1)
+          append (setup, struct ("event", "limit", "file", frame.file, "line", frame.line,
+                                 "name", name));
         endif
-        if (counts.(place) > setup.limit)
+        if (counts.(place) > limit)
           frame = [];
         endif
       endif

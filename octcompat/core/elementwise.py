@@ -1,0 +1,282 @@
+"""Functions of each element. Most are a row that names the C library's function, or NumPy's."""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from octcompat._octave.errors import OctaveError
+from octcompat.core.libm import apply
+from octcompat.core.operators import arithmetic, mtimes, power
+from octcompat.core.registry import function, quiet, register, row
+from octcompat.core.values import (
+    DOUBLE,
+    REAL_SCALARS,
+    Array,
+    Value,
+    array,
+    cast,
+    floats,
+    number,
+    numbers,
+    rounded,
+    type_name,
+)
+
+_Unary = Callable[[Value], Value]
+
+
+def _operand(name: str, x: Value) -> Array:
+    if (a := array(x)).dtype.kind == "O":
+        raise OctaveError(f"{name}: not defined for {type_name(a)}")
+    return numbers(name, a)
+
+
+def _each(name: str, compute: _Unary, summary: str, *, keeps_integers: bool = False) -> _Unary:
+    def body(x: Value) -> Value:
+        a = _operand(name, x)
+        return compute(a if keeps_integers or a.dtype.kind in "fc" else a.astype(DOUBLE))
+
+    return row(name, body, summary)
+
+
+def _library(name: str, low: float = -math.inf, high: float = math.inf) -> _Unary:
+    """A function of the C library, which is complex outside its range of arguments."""
+    real, general = getattr(math, name), getattr(np, name)
+    is_bounded = low > -math.inf
+
+    def compute(a: Array) -> Array:
+        if a.dtype.kind == "c":
+            return general(a)  # type: ignore[no-any-return]
+        out = np.sqrt(a) if name == "sqrt" else apply(name, a).astype(a.dtype, copy=False)
+        if (
+            is_bounded
+            and a.size
+            and math.isnan(out.min())
+            and (outside := (a < low) | (a > high)).any()
+        ):
+            out = out + 0j
+            out[outside] = general(a[outside] + 0j)
+            if name in ("asin", "acos"):  # Octave's side of the branch cut
+                out[a > high] = out[a > high].conj()
+        return out
+
+    slow = _each(name, compute, f"The C library's `{name}` of each element.")
+
+    @functools.wraps(slow)
+    def call(*args: Value, **options: Value) -> Value:
+        x: Value = args[0] if len(args) == 1 and not options else None
+        if type(x) in REAL_SCALARS:
+            try:
+                return np.float64(real(x))
+            except (OverflowError, ValueError):
+                pass
+        elif type(x) is np.ndarray and x.dtype is DOUBLE and 0 < x.ndim < 3 and len(x) > 1:
+            return quiet().run(compute, x) if is_bounded else apply(name, x)
+        return slow(*args, **options)
+
+    return register(call)
+
+
+exp = _library("exp")
+expm1 = _library("expm1")
+log = _library("log", 0)
+log10 = _library("log10", 0)
+log1p = _library("log1p", -1)
+_log2 = _library("log2", 0)
+sqrt = _library("sqrt", 0)
+sin = _library("sin")
+cos = _library("cos")
+tan = _library("tan")
+asin = _library("asin", -1, 1)
+acos = _library("acos", -1, 1)
+atan = _library("atan")
+sinh = _library("sinh")
+cosh = _library("cosh")
+tanh = _library("tanh")
+asinh = _library("asinh")
+acosh = _library("acosh", 1)
+atanh = _library("atanh", -1, 1)
+
+
+@function(2)
+def log2(x: Value, *, nargout: int = 1) -> Value:
+    """The logarithm to base 2, or with two outputs the fraction and the exponent."""
+    if nargout < 2:
+        return _log2(x)
+    fraction, exponent = np.frexp(_real("log2", _operand("log2", x)))
+    return fraction, exponent.astype(fraction.dtype)
+
+
+def _real(name: str, x: Value) -> Array:
+    if (a := floats(name, x)).dtype.kind == "c":
+        raise OctaveError(f"{name}: not defined for {type_name(a)}")
+    return a
+
+
+def _of_reals(name: str) -> _Unary:
+    summary = f"The C library's `{name}` of each element."
+    return _each(name, lambda a: apply(name, _real(name, a)).astype(a.dtype, copy=False), summary)
+
+
+erf = _of_reals("erf")
+erfc = _of_reals("erfc")
+cbrt = _of_reals("cbrt")
+
+
+def _special(name: str, fix: Callable[[Array, Array], Array] = lambda a, out: out) -> _Unary:
+    def compute(a: Array) -> Array:
+        from scipy import special
+
+        return fix(a, getattr(special, name)(_real(name, a)))
+
+    return _each(name, compute, f"SciPy's `{name}` of each element.")
+
+
+def _at_poles(a: Array, out: Array) -> Array:
+    return np.where((a < 0) & (a == np.floor(a)), np.inf, out)
+
+
+gamma = _special("gamma", _at_poles)
+gammaln = _special("gammaln", _at_poles)
+erfinv = _special("erfinv")
+
+
+def _rounding(name: str, compute: _Unary, summary: str) -> _Unary:
+    def either(a: Array) -> Value:
+        if a.dtype.kind == "c":
+            return compute(a.real) + 1j * compute(a.imag)
+        return a if a.dtype.kind in "iu" else compute(a)
+
+    return _each(name, either, summary, keeps_integers=True)
+
+
+floor = _rounding("floor", np.floor, "Round down.")
+ceil = _rounding("ceil", np.ceil, "Round up.")
+fix = _rounding("fix", np.trunc, "Round towards zero.")
+round = _rounding("round", rounded, "Round to the nearest whole number, halves away from zero.")
+
+
+def _magnitude(a: Array) -> Array:
+    if a.dtype.kind == "i":
+        return np.abs(np.maximum(a, -np.iinfo(a.dtype).max)).view(a.dtype)
+    return np.abs(a)
+
+
+abs = _each("abs", _magnitude, "The magnitude.", keeps_integers=True)
+sign = _each("sign", lambda a: np.sign(a).view(a.dtype), "-1, 0 or 1.", keeps_integers=True)
+real = _each("real", np.real, "The real part.", keeps_integers=True)
+imag = _each("imag", lambda a: a.imag.copy(), "The imaginary part.", keeps_integers=True)
+conj = _each("conj", lambda a: a.conj(), "The complex conjugate.", keeps_integers=True)
+angle = _each("angle", np.angle, "The phase, in radians.")
+isnan = _each("isnan", np.isnan, "Which elements are NaN.")
+isinf = _each("isinf", np.isinf, "Which elements are infinite.")
+isfinite = _each("isfinite", np.isfinite, "Which elements are neither infinite nor NaN.")
+deg2rad = _each("deg2rad", lambda a: a * (math.pi / 180), "Degrees as radians.")
+rad2deg = _each("rad2deg", lambda a: a * (180 / math.pi), "Radians as degrees.")
+
+
+def _remainder(name: str, x: Array, y: Array) -> Array:
+    quotient = x / y
+    out: Array = (np.floor if name == "mod" else np.trunc)(quotient)
+    out *= y
+    np.subtract(x, out, out=out)
+    if (fractional := y != np.trunc(y)).any():  # mod (0.9, 0.1) is 0, although 0.1 is not exact
+        nearest = rounded(quotient)
+        out[fractional & (np.abs((quotient - nearest) / nearest) < np.finfo(x.dtype).eps)] = 0
+    np.copysign(
+        out,
+        y if name == "mod" else x,
+        out=out,
+        where=True if y.min(initial=1) > 0 and name == "mod" else x != y,
+    )
+    return out if y.all() else np.where(y == 0, x if name == "mod" else np.nan, out)
+
+
+def _dividing(name: str, summary: str) -> Callable[[Value, Value], Value]:
+    def body(x: Value, y: Value) -> Value:
+        are_scalars = type(x) in REAL_SCALARS and type(y) in REAL_SCALARS
+        if are_scalars and 0 < x < 2**53 and 0 < y < 2**53 and y == int(y) and x == int(x):
+            return np.float64(x % y)
+        a, b = array(x), array(y)
+        for operand in (a, b):
+            if operand.dtype.kind == "c":
+                raise OctaveError(f"{name}: not defined for complex numbers")
+            if operand.dtype.kind in "OS":
+                raise OctaveError(f"{name}: wrong type argument '{type_name(operand)}'")
+        for operand in (a, b):
+            if operand.dtype.kind in "iu":
+                a, b = (z if z.dtype.kind in "iu" else cast(z, operand.dtype) for z in (a, b))
+        if a.dtype != b.dtype and a.dtype.kind in "iu":
+            raise OctaveError(f"{name}: cannot combine {a.dtype} and {b.dtype}")
+        return arithmetic(name, name, functools.partial(_remainder, name), a, b)
+
+    return row(name, body, summary)
+
+
+mod = _dividing("mod", "The remainder, with the sign of `y`.")
+rem = _dividing("rem", "The remainder, with the sign of `x`.")
+
+
+def _of_pairs(
+    name: str, compute: Callable[[Array, Array], Array], summary: str
+) -> Callable[..., Value]:
+    return row(
+        name, lambda x, y: arithmetic(name, name, compute, _real(name, x), _real(name, y)), summary
+    )
+
+
+def _atan2(y: Array, x: Array) -> Array:
+    return np.vectorize(math.atan2, otypes=[y.dtype])(y, x)  # type: ignore[no-any-return]
+
+
+atan2 = _of_pairs("atan2", _atan2, "The angle of the point `(x, y)`, given `y` first.")
+hypot = _of_pairs("hypot", np.hypot, "The length of the vector `(x, y)`.")
+
+
+@function()
+def nthroot(x: Value, n: Value) -> Value:
+    """The real `n`th root."""
+    if (a := floats("nthroot", x)).dtype.kind == "c":
+        raise OctaveError("nthroot: X must not contain complex values")
+    if array(n).size != 1 or array(n).dtype.kind == "c" or not (degree := number("nthroot", n)):
+        raise OctaveError("nthroot: N must be a real nonzero scalar")
+    if degree < 0:
+        return 1 / array(nthroot(a, -degree))
+    if degree == 3:
+        return cbrt(a)
+    if degree % 2 != 1 and (a < 0).any():
+        raise OctaveError("nthroot: N must be an odd integer if X contains negative values")
+    root = array(power(np.abs(a), 1 / degree)) * (np.sign(a) if degree % 2 == 1 else 1)
+    if not degree.is_integer() or (root.size == 1 and not root.item()):
+        return root
+    better = ((degree - 1) * root + a / array(power(root, degree - 1))) / degree  # Newton's step
+    return np.where(np.isfinite(better), better, a)
+
+
+@function()
+def factorial(n: Value) -> Value:
+    """`n!` of each element."""
+    a = numbers("factorial", n)
+    if a.dtype.kind == "c" or ((a < 0) | (a != np.trunc(a))).any():
+        raise OctaveError("factorial: all N must be real non-negative integers")
+    table = np.array([*(float(math.factorial(k)) for k in range(171)), np.inf])
+    return cast(table[np.minimum(a * 1.0, 171).astype(int)], a.dtype)
+
+
+@function()
+def polyval(p: Value, x: Value) -> Value:
+    """A polynomial's value at each element. The highest power comes first."""
+    coefficients, a = array(p), array(x)
+    if coefficients.dtype.kind not in "fc" or (
+        coefficients.size and coefficients.size not in coefficients.shape
+    ):
+        raise OctaveError("polyval: P must be a numeric floating point vector")
+    if a.dtype.kind not in "fc":
+        raise OctaveError("polyval: X must be numeric floating point")
+    first, *rest = coefficients.ravel().tolist() or [0.0]
+    y = array(mtimes(coefficients.dtype.type(first), np.ones_like(a)))
+    for coefficient in rest:
+        y = y * a + coefficient
+    return y

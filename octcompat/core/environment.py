@@ -1,0 +1,466 @@
+"""What reaches beyond a value: printing, files, the clock, errors and the random streams."""
+
+import datetime
+import itertools
+import os
+import re
+import sys
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import IO
+
+import numpy as np
+
+from octcompat import _random, io
+from octcompat._octave.errors import OctaveError, warn
+from octcompat.core.arrays import isequaln
+from octcompat.core.formatting import formatted
+from octcompat.core.operators import aligned
+from octcompat.core.registry import FUNCTIONS, function, row
+from octcompat.core.showing import shown
+from octcompat.core.values import (
+    INT64,
+    Value,
+    array,
+    canonical,
+    cells,
+    elements,
+    field_names,
+    fields_of,
+    floats,
+    is_cell,
+    is_struct,
+    number,
+    read_size,
+    size_text,
+    structs,
+    text,
+    value,
+    whole,
+    wholes,
+)
+from octcompat.io._values import struct
+
+stdout, stderr = 1, 2
+_files: dict[int, IO[str]] = {}
+_state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None))
+
+
+def _file(caller: str, fid: Value, use: str = "") -> IO[str]:
+    key = whole(caller, fid)
+    if (found := {1: sys.stdout, 2: sys.stderr}.get(key) or _files.get(key)) is None:
+        raise OctaveError(f"{caller}: invalid stream number = {key}")
+    if use and not (found.writable() if use == "writing" else found.readable()):
+        raise OctaveError(f"{caller}: invalid stream: it is not open for {use}")
+    return found
+
+
+@function(0, calls_back=True)
+def printf(template: Value, *args: Value) -> Value:
+    """Print what `sprintf` returns."""
+    sys.stdout.write(formatted("printf", template, args))
+
+
+@function(0, calls_back=True)
+def fprintf(first: Value, *args: Value) -> Value:
+    """`printf`, to the file whose number comes first, if one does."""
+    fid, template, *data = (
+        (1, first, *args) if array(first).dtype.kind == "S" else (first, *(args or [""]))
+    )
+    _file("fprintf", fid, "writing").write(formatted("fprintf", template, data))
+
+
+@function(0, calls_back=True)
+def fputs(fid: Value, s: Value) -> Value:
+    """Write a text to a file as it is."""
+    _file("fputs", fid, "writing").write(text("fputs", s))
+
+
+@function(0, calls_back=True)
+def puts(s: Value) -> Value:
+    """Print a text as it is."""
+    fputs(1, s)
+
+
+@function(0, calls_back=True)
+def fdisp(fid: Value, x: Value) -> Value:
+    """`disp`, to a file."""
+    fputs(fid, shown(x))
+
+
+@function(0, calls_back=True)
+def fflush(fid: Value) -> Value:
+    """Send on what was written to a file."""
+    _file("fflush", fid).flush()
+
+
+@function(2)
+def fopen(name: Value, mode: Value = "r", *, nargout: int = 1) -> Value:
+    """Open a text file. Returns its number, or -1, and a message."""
+    if not re.fullmatch(r"[rwa]\+?", plain := re.sub("[bt]", "", text("fopen", mode))):
+        raise OctaveError("fopen: invalid mode specified")
+    fid = next(k for k in itertools.count(3) if k not in _files)
+    try:
+        _files[fid] = open(  # noqa: SIM115
+            os.fspath(name), plain, encoding="utf-8", errors="surrogateescape", newline=""
+        )
+    except OSError as failure:
+        return -1, failure.strerror
+    return fid, ""
+
+
+@function()
+def fclose(fid: Value) -> Value:
+    """Close a file, or `"all"` of them."""
+    for key in list(_files) if isinstance(fid, str) and fid == "all" else [whole("fclose", fid)]:
+        if _file("fclose", key) and key > 2:
+            _files.pop(key).close()
+    return 0
+
+
+fgets = row(
+    "fgets", lambda fid: _file("fgets", fid, "reading").readline() or -1, "The next line, or -1."
+)
+
+
+@function()
+def fgetl(fid: Value) -> Value:
+    """The next line without its end, or -1."""
+    line = _file("fgetl", fid, "reading").readline()
+    return line.rstrip("\r\n") if line else -1
+
+
+@function()
+def feof(fid: Value) -> Value:
+    """Whether a file has been read to its end."""
+    file = _file("feof", fid)
+    return np.bool_(file.tell() >= os.fstat(file.fileno()).st_size)
+
+
+@function()
+def fileread(name: Value) -> Value:
+    """The text of a file."""
+    if (fid := fopen(name)) < 0:
+        raise OctaveError(f"fileread: cannot open file {name}")
+    with _files.pop(fid) as file:
+        return file.read()
+
+
+@function()
+def exist(name: Value, kind: Value = "any") -> Value:
+    """2 for a file, 7 for a folder, 5 for a function of `core`, else 0. It cannot see variables."""
+    if kind not in ("any", "file", "dir", "builtin"):
+        raise OctaveError('exist: the kind must be "file", "dir" or "builtin" here')
+    if kind != "builtin" and os.path.isdir(name):
+        return 7
+    if kind in ("any", "file") and os.path.isfile(name):
+        return 2
+    return 5 if kind in ("any", "builtin") and name in FUNCTIONS else 0
+
+
+@function()
+def fullfile(first: Value, *more: Value) -> Value:
+    """The parts of a path, joined."""
+    joined = os.sep.join(filter(None, (text("fullfile", part) for part in (first, *more))))
+    return re.sub(f"(?<=.){re.escape(os.sep)}+(?={re.escape(os.sep)})", "", joined)
+
+
+def _converted(x: Value, leaf: Callable[[Value], Value]) -> Value:
+    """Apply a function to a value, after everything that it holds."""
+    if isinstance(x, SimpleNamespace | Mapping):
+        return struct({name: _converted(item, leaf) for name, item in fields_of(x).items()})
+    if isinstance(x, list | np.ndarray) and (is_cell(a := array(x)) or is_struct(a)):
+        items = [_converted(item, leaf) for item in elements(a)]
+        return (
+            leaf(cells(items, a.shape))
+            if is_cell(a)
+            else value(structs(items, a.shape, field_names(a)))
+        )
+    return leaf(x)
+
+
+def from_exact(x: Value) -> Value:
+    """A value from `load(..., squeeze=False)`, by this module's rule for shapes."""
+
+    def leaf(item: Value) -> Value:
+        is_int64 = isinstance(item, np.ndarray) and item.dtype == INT64
+        return (
+            value(item.view(INT64))
+            if is_int64
+            else item
+            if isinstance(item, str)
+            else canonical(item)
+        )
+
+    return _converted(x, leaf)
+
+
+def to_exact(x: Value) -> Value:
+    """A value in the form that `save` writes with Octave's class and size."""
+
+    def leaf(item: Value) -> Value:
+        is_kept = isinstance(item, io.FunctionHandle) or hasattr(item, "columns")
+        return item if is_kept or ((a := array(item)).dtype.metadata and a.dtype.kind == "O") else a
+
+    return _converted(x, leaf)
+
+
+@function()
+def load(path: Value, *names: Value) -> Value:
+    """`octcompat.load`, with columns that stay n x 1."""
+    return from_exact(io.load(path, *names, squeeze=False))
+
+
+@function(0)
+def save(path: Value, variables: Value, **options: Value) -> Value:
+    """`octcompat.save`, with 1-D arrays as rows."""
+    io.save(path, vars(to_exact(variables)), **options)
+
+
+@function()
+def readmatrix(path: Value, *pairs: Value, **options: Value) -> Value:
+    """`octcompat.readmatrix`, by this module's rule for shapes."""
+    return io.readmatrix(path, *pairs, **options)
+
+
+@function()
+def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value = 0) -> Value:
+    """The numbers in a delimited file, from a row and column counted from 0. Others read as 0."""
+    lines = fileread(path).removeprefix("\ufeff").splitlines()
+    corners = (
+        wholes("dlmread", row)
+        if array(row).size == 4
+        else [whole("dlmread", row), whole("dlmread", column), sys.maxsize, sys.maxsize]
+    )
+    lines = [line for line in lines[corners[0] :] if line.strip()][: corners[2] - corners[0] + 1]
+    marks = formatted("dlmread", separator, []) if array(separator).size else ""
+    marks = marks or next((mark for mark in ";,:" if lines and mark in lines[0]), "")
+    rows = [
+        re.split(f"[{re.escape(marks)}]", line.removesuffix(marks)) if marks else line.split()
+        for line in lines
+    ]
+    out = np.zeros((len(rows), max(map(len, rows), default=0)))
+    for target, words in zip(out, rows, strict=True):
+        target[: len(words)] = list(map(_number_or_zero, words))
+    return out[:, corners[1] : corners[3] + 1]
+
+
+def _number_or_zero(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        if joined := re.fullmatch(r"[\s\d.e+-]*\d\s*([,;\t ])\s*[\d.+-][\s\d.,;e+-]*", word):
+            raise OctaveError(
+                f"dlmread: a field holds numbers joined by {joined[1]!r}: {word[:40]!r}. "
+                "readmatrix finds the separator, and takes a DecimalSeparator."
+            ) from None
+        found = re.match(r"\s*(NA\b|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)", word)
+        return float(found[1].replace("NA", "nan")) if found else 0.0
+
+
+csvread = row("csvread", lambda path, *start: dlmread(path, ",", *start), "`dlmread` with commas.")
+
+
+@function(0)
+def dlmwrite(path: Value, x: Value, separator: Value = ",") -> Value:
+    """Write a matrix as delimited text, to 16 significant digits."""
+    a, mark = floats("dlmwrite", x), text("dlmwrite", separator).replace("%", "%%")
+    content = (
+        formatted("dlmwrite", mark.join(["%.16g"] * a.shape[1]) + "\n", [a.T]) if a.size else ""
+    )
+    with open(os.fspath(path), "w", encoding="utf-8", newline="") as file:
+        file.write(content)
+
+
+@function(0)
+def csvwrite(path: Value, x: Value) -> Value:
+    """`dlmwrite` with commas."""
+    dlmwrite(path, x)
+
+
+@function()
+def importdata(path: Value, separator: Value = None, header_rows: Value = None) -> Value:
+    """The numbers of a text file. With lines of text above them, a struct that has `data`."""
+    if os.fspath(path).lower().endswith(".mat"):
+        found = load(path)
+        return next(iter(vars(found).values())) if len(vars(found)) == 1 else found
+    lines = fileread(path).removeprefix("\ufeff").splitlines()
+    starts = (k for k, line in enumerate(lines) if re.match(r"\s*([+-]?\.?\d|[+-]?Inf|NaN)", line))
+    count = next(starts, len(lines)) if header_rows is None else whole("importdata", header_rows)
+    options = {} if separator is None else {"Delimiter": formatted("importdata", separator, [])}
+    data = canonical(io.readmatrix(path, NumHeaderLines=count, **options))
+    if not count:
+        return data
+    found = {"data": data, "textdata": canonical(cells(lines[:count], (count, 1)))}
+    names = re.split(
+        re.escape(options["Delimiter"]) if options else r"\s*[,;\t]\s*|\s+",
+        lines[count - 1].strip(),
+    )
+    return struct(
+        found | ({"colheaders": canonical(names)} if len(names) == array(data).shape[1] else {})
+    )
+
+
+@function()
+def table(*columns: Value, VariableNames: Value = None) -> Value:
+    """A DataFrame of some columns, which `"VariableNames", names` may follow."""
+    import pandas as pd
+
+    if len(columns) > 1 and isinstance(columns[-2], str) and columns[-2].lower() == "variablenames":
+        columns, VariableNames = columns[:-2], columns[-1]
+    names = elements(array(VariableNames)) or [f"Var{k + 1}" for k in range(len(columns))]
+    arrays = [array(x) for x in columns]
+    if (
+        len(names) != len(arrays)
+        or len({a.size for a in arrays}) > 1
+        or any(a.size not in a.shape for a in arrays)
+    ):
+        raise OctaveError("table: give vectors of one length, and a name for each")
+    return pd.DataFrame(
+        {
+            name: x if hasattr(x, "categories") else a.flatten()
+            for name, x, a in zip(names, columns, arrays, strict=True)
+        }
+    )
+
+
+@function()
+def tic() -> Value:
+    """Start the stopwatch. The result, in microseconds, may be given to `toc`."""
+    _state.started = np.uint64(time.perf_counter() * 1e6)
+    return _state.started
+
+
+@function(2, calls_back=True)
+def toc(started: Value = None, *, nargout: int = 1) -> Value:
+    """The seconds since `tic`. With `nargout=0` they are printed."""
+    if (started := _state.started if started is None else started) is None:
+        raise OctaveError("toc: function called before timer initialization with 'tic()'")
+    seconds = np.float64(time.perf_counter() - number("toc", started) / 1e6)
+    return seconds if nargout else printf("Elapsed time is %g seconds\n", seconds)
+
+
+@function()
+def clock() -> Value:
+    """The year, month, day, hour, minute and second."""
+    now = datetime.datetime.now()
+    return np.array([*now.timetuple()[:5], now.second + now.microsecond / 1e6])
+
+
+@function()
+def etime(earlier: Value, later: Value) -> Value:
+    """The seconds between two readings of `clock`."""
+    first, second = (floats("etime", x).ravel() for x in (earlier, later))
+    starts = [datetime.datetime(*wholes("etime", reading[:5])) for reading in (first, second)]  # type: ignore[arg-type]
+    return (starts[1] - starts[0]).total_seconds() + second[5] - first[5]
+
+
+cputime = row("cputime", lambda: np.float64(time.process_time()), "Seconds of processor time.")
+
+
+def _message(caller: str, template: Value, args: tuple[Value, ...]) -> tuple[str, str]:
+    """The identifier, if there is one, and the text."""
+    if is_struct(array(template)):
+        return fields_of(template).get("identifier", ""), fields_of(template)["message"]
+    has_identifier = args and re.fullmatch(r"[^\s%]*:[^\s%]*[^\s%:]", text(caller, template))
+    identifier, template, *data = (template, *args) if has_identifier else ("", template, *args)
+    return identifier, (
+        formatted(caller, template, data)
+        if data
+        else formatted(caller, template.replace("%", "%%"), [])
+    ).removesuffix("\n")
+
+
+@function(0)
+def error(template: Value, *args: Value) -> Value:
+    """Raise an `OctaveError` that has a `message` and an `identifier`, unless the text is empty."""
+    identifier, message = _message("error", template, args)
+    if message:
+        raised = OctaveError(message)
+        vars(raised).update(message=message, identifier=identifier)
+        raise raised
+
+
+@function(0, calls_back=True)
+def warning(template: Value, *args: Value) -> Value:
+    """Issue an `OctaveWarning`, or turn those of this function `"off"` or `"on"`."""
+    if isinstance(template, str) and template in ("on", "off"):
+        chosen = {args[0] if args else "all"}
+        _state.silenced = (
+            _state.silenced | chosen
+            if template == "off"
+            else set()
+            if chosen == {"all"}
+            else _state.silenced - chosen
+        )
+        return
+    identifier, message = _message("warning", template, args)
+    if not _state.silenced & {"all", identifier}:
+        warn(message)
+
+
+@function(0)
+def assert_(observed: Value, *args: Value) -> Value:
+    """Raise unless a condition holds or a value is as expected. A tolerance below 0 is relative."""
+    a = array(observed)
+    if not args or (a.dtype == bool and isinstance(args[0], str)):
+        if not (a.size and a.dtype.kind in "fciub" and a.all()):
+            error(*(args or ["assert (cond) failed"]))
+        return
+    b = array(args[0])
+    if a.shape != b.shape:
+        raise OctaveError(
+            f"ASSERT errors for: assert: Dimensions don't match ({size_text(a.shape)} vs "
+            f"{size_text(b.shape)})"
+        )
+    if len(args) > 1 and a.dtype.kind != "O" != b.dtype.kind:
+        a, b, tolerance = floats("assert", a), floats("assert", b), floats("assert", args[1])
+        b, tolerance = aligned("assert", b, tolerance)
+        allowed = np.where(tolerance < 0, -tolerance * np.where(b == 0, 1, np.abs(b)), tolerance)
+        holds = (
+            (a == b) | (np.isfinite(b) & (np.abs(a - b) <= allowed)) | (np.isnan(a) & np.isnan(b))
+        ).all()
+    else:
+        holds = isequaln(a, b)
+    if not holds:
+        raise OctaveError(
+            f"ASSERT errors for: assert: observed\n{shown(observed)}expected\n{shown(args[0])}"
+        )
+
+
+def _drawing(name: str) -> Callable[..., Value]:
+    draw = getattr(_random, name)
+
+    def body(*args: Value, **options: Value) -> Value:
+        _state.gammas = (None, None) if name == "rng" else _state.gammas
+        drawn = draw(*args, **options)
+        is_state = name != "rng" and args and isinstance(args[0], str) and np.ndim(drawn) == 1
+        return drawn[:, None] if is_state else np.float64(drawn) if type(drawn) is float else drawn
+
+    return row(name, body, f"`octcompat.{name}`, by this module's rule for shapes.")
+
+
+rand = _drawing("rand")
+randn = _drawing("randn")
+randi = _drawing("randi")
+randperm = _drawing("randperm")
+rng = _drawing("rng")
+
+
+@function()
+def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
+    """Gamma-distributed numbers. They follow `rng`'s seed, which Octave's do not."""
+    a, b = aligned("gamrnd", floats("gamrnd", shape), floats("gamrnd", scale))
+    size = read_size("gamrnd", sizes) if sizes else np.broadcast_shapes(a.shape, b.shape)
+    if any(z.size != 1 and z.shape != size for z in (a, b)):
+        raise OctaveError("gamrnd: A and B must be scalars or of size SZ.")
+    # A generator of its own, as in Octave, so that `rand` and `randn` stay where they are.
+    seed = zlib.crc32(np.append(_random.rand("state"), _random.randn("state")).tobytes())
+    if _state.gammas[0] != seed:
+        _state.gammas = seed, np.random.default_rng(seed)
+    is_valid = (a > 0) & (b > 0) & np.isfinite(a * b)
+    return np.where(
+        is_valid, b * _state.gammas[1].standard_gamma(np.where(is_valid, a, 1), size), np.nan
+    )

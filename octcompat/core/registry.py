@@ -1,0 +1,122 @@
+"""What every function shares: its row in the table, Octave's call rules, and the result's form."""
+
+import contextvars
+import functools
+import keyword
+import sys
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec
+
+import numpy as np
+
+from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpacking
+from octcompat._octave.errors import OctaveError
+from octcompat.core.spellings import SPELLINGS, Spelling
+from octcompat.core.values import Value, value
+
+Arguments = ParamSpec("Arguments")
+ANY_NUMBER = sys.maxsize
+
+# Octave gives Inf and NaN in silence. Running in a copy of this context silences NumPy at a tenth
+# of the cost of `np.errstate`, and as safely for threads.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
+quiet = _QUIET.copy
+
+
+class Function(NamedTuple):
+    """A row of `FUNCTIONS`.
+
+    Attributes
+    ----------
+    attribute
+        Its name in `core`: Octave's, with an underscore added to a Python keyword.
+    call
+        The implementation.
+    outputs
+        The most that `nargout` can ask for; 0 for a function that returns nothing.
+    spellings
+        Plain Python that does the same for some kinds of argument, the narrowest first.
+    """
+
+    attribute: str
+    call: Callable[..., Value]
+    outputs: int
+    spellings: tuple[Spelling, ...]
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+
+def register(call: Callable[Arguments, Value], outputs: int = 1) -> Callable[Arguments, Value]:
+    """Enter a function into the table as it is."""
+    stem = call.__name__.removesuffix("_")
+    name = stem if keyword.iskeyword(stem) else call.__name__
+    FUNCTIONS[name] = Function(call.__name__, call, outputs, SPELLINGS.get(name, ()))
+    return call
+
+
+def function(
+    outputs: int = 1, *, calls_back: bool = False, listed: bool = True
+) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
+    """Make a public function of one that returns arrays.
+
+    With several `outputs` it takes `nargout`, and returns the first or a tuple of at least that
+    many. Set `calls_back` if it runs the user's code, which keeps the user's NumPy settings.
+    """
+
+    def decorate(body: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+        name = body.__name__.removesuffix("_")
+        context = contextvars.copy_context if calls_back else quiet
+
+        @functools.wraps(body)
+        def call(*args: Arguments.args, **options: Arguments.kwargs) -> Value:
+            count: Value = 1
+            if options and "nargout" in options:
+                count = options["nargout"] if outputs > 1 else options.pop("nargout")
+                if count not in range(max(outputs, 1) + 1):
+                    raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS} nargout is at most {outputs}.")
+            elif outputs > 1:
+                refuse_unpacking(name, sys._getframe(1))
+            try:
+                result = context().run(body, *args, **options)
+            except TypeError as error:
+                if error.__traceback__ and error.__traceback__.tb_next:
+                    raise  # from the body, so not about the signature
+                return octave_arity(name, prints_usage=True)(body)(*args, **options)
+            if type(result) is tuple:
+                if count > 1:
+                    if len(result) < count:
+                        raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
+                    return tuple([_finished(one, args) for one in result[:count]])
+                result = result[0] if result else None
+            elif count > 1:
+                raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
+            return _finished(result, args) if type(result) is np.ndarray else result
+
+        return register(call, outputs) if listed else call
+
+    return decorate
+
+
+def row(name: str, body: Callable[..., Value], summary: str) -> Callable[..., Value]:
+    """A public function of one output, from a row of a table."""
+    body.__name__, body.__qualname__, body.__doc__ = name, name, summary
+    made = function()(body)
+    made.__module__ = "octcompat.core"  # where pickle finds it
+    return made
+
+
+def _finished(result: Value, args: tuple[Value, ...]) -> Value:
+    if type(result) is not np.ndarray:
+        return result
+    owner: object = result if result.base is None else result.base
+    if type(owner) is bytes:  # the read-only codes of a text
+        return value(result if len(result) == 1 and result.dtype.kind == "S" else result.copy())
+    for argument in args:
+        if type(argument) is np.ndarray:
+            if argument is owner or argument.base is owner:
+                return value(result.copy("K"))
+        elif owner is not result and hasattr(argument, "iloc"):  # pandas lends its memory
+            return value(result.copy("K"))
+    return value(result)
