@@ -151,6 +151,7 @@ class MatlabObject:
 
     __call__ = __getitem__ = __array__ = __float__ = __neg__ = __matmul__ = _refuse
     __add__ = __sub__ = __mul__ = __truediv__ = __lt__ = __gt__ = __le__ = __ge__ = _refuse
+    _trained = _refuse  # what `predict`, `loss` and the figures ask of a model
     __radd__ = __rsub__ = __rmul__ = __rtruediv__ = _refuse
 
 

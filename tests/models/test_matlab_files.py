@@ -127,9 +127,13 @@ def test_unnamed_predictors_a_constant_one_and_a_named_transform():
 def test_what_would_predict_otherwise_is_refused_by_name(change, cause):
     model = loaded(export(oc.compact(fitted()), NAMES, **change))
     network = model.ClassificationNeuralNetwork
-    for use in (lambda: network.predict(TABLE), lambda: model.predictFcn(TABLE)):
+    for use in (
+        lambda X: network.predict(X),
+        functools.partial(oc.predict, network),
+        model.predictFcn,
+    ):
         with pytest.raises(oc.OctaveError, match=f"cannot be used: .*{cause}"):
-            use()
+            use(TABLE)
 
 
 @each_version
