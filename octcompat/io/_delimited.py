@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -13,7 +14,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from octcompat.io._fields import Coded, Notation, is_comment, may_have_lost_digits, proven_marks
+from octcompat.io._fields import (
+    ERROR_CELLS,
+    GLANCE,
+    Notation,
+    is_comment,
+    is_plainly_text,
+    may_have_lost_digits,
+    proven_marks,
+)
 from octcompat.io._grid import Area, Grid, RawColumn
 from octcompat.io._layout import FEW_ROWS, MANY_ROWS, Hints, Layout, Row
 from octcompat.io._values import Array, FileError
@@ -24,16 +33,13 @@ if TYPE_CHECKING:
 # In order of preference: a file with semicolons may have a decimal comma in each field as well.
 _SEPARATORS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n|\Z)', re.IGNORECASE)
-_PADDING = re.compile(r'(?<=[^\0][^\W\d])\0++(?=[\n",;\t|])')  # fixed-width exports leave it
-_ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
-_ARFF_DATA = re.compile(r"^@data\b.*", re.IGNORECASE | re.MULTILINE)
-_ARFF_NAME = re.compile(r"""(?im)^@attribute[ \t]+(?:['"]([^'"\n]*)|([^\s{]+))""")
 _NOT_IN_NUMBERS = str.maketrans("", "", "0123456789+-.eE, \t\n")
 _ALL = Area().columns
 _BLOCK = 2**12
 # The lengths of text from which pandas is quicker than the csv module, and is worth importing.
 _LONG = 2**15
 _VERY_LONG = 2**22
+_LONG_COLUMN = 10_000  # and the length for each column from which its methods for text are
 
 
 class DelimitedText(Grid):
@@ -45,15 +51,9 @@ class DelimitedText(Grid):
         self, text: str, notation: Notation, separator: str | None = None, area: Area | None = None
     ) -> None:
         if "\0" in text:
-            text = _PADDING.sub("", text)
-        if "\0" in text:
             raise FileError("it has NUL bytes, so it is not delimited text in this Encoding")
         if stated := _SEP_LINE.match(text):
             separator, text = separator or stated[1], text[stated.end() :]
-        elif _ARFF_START.match(text) and (data := _ARFF_DATA.search(text)):
-            preamble = text[: data.start()]
-            names = ",".join(f'"{quoted or bare}"' for quoted, bare in _ARFF_NAME.findall(preamble))
-            separator, text = ",", "\n" * preamble.count("\n") + names + text[data.end() :]
         lines, self._columns = area or Area()
         self._first_line = lines.start + 1
         self._text = text[_offset(text, lines.start) : lines.stop and _offset(text, lines.stop)]
@@ -139,75 +139,113 @@ class DelimitedText(Grid):
         import pandas as pd
 
         text, separator, notation = self._text, self.separator, self.notation
-        start = _offset(text, layout.sample[0].line - self._first_line)
         tail = text[-_BLOCK * 16 :]
         end = text.find("\n", len(text) - len(tail) + len(tail.rstrip(f"\n\t {separator}")))
-        body = text[start : end if end > 0 else None].encode()
-        numeric = self._plain_columns(layout) - set(as_text)
+        start = _offset(text, layout.sample[0].line - self._first_line)
+        body = _Stretch(text, start, end if end > 0 else len(text))
+        sample = [row.fields for row in layout.sample[:FEW_ROWS] if len(row.fields) == layout.width]
+        starts = dict(enumerate(map(set, zip(*sample, strict=True))))
+        numeric = {k for k in starts if k not in as_text and self._are_plain_numbers(starts[k])}
+        wordy = {k for k in starts.keys() - numeric if any(map(self._is_word, starts[k]))}
+        if not self.allows_text or len(text) < _LONG_COLUMN * len(wordy):
+            wordy = set()
         options: dict[str, Any] = {}
         if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # since then, always exact
             options["float_precision"] = "round_trip"
-        markers = [m.encode() for m in notation.plain_missing()]
-        missing = [m.decode() for m in markers if m[:1] in body and m in body]
+        missing = notation.plain_missing()
         if len(numeric) == layout.width:  # pandas does much for each column that is named here
             options |= {"dtype": np.float64, "na_values": missing}
-        else:
-            types = {k: np.float64 if k in numeric else object for k in range(layout.width)}
+        else:  # text is read quickest with no type given, but then must be judged as a whole
+            types = {k: float if k in numeric else object for k in {*range(layout.width)} - wordy}
             options |= {"dtype": types, "na_values": dict.fromkeys(numeric, missing)}
+            options["low_memory"] = False
         frame = pd.read_csv(
-            io.BytesIO(body),
+            body,
             sep=r"\s+" if separator == " " else separator,
             header=None,
             keep_default_na=False,
-            skipinitialspace=separator != " " and b" " in body,
+            skipinitialspace=separator != " " and " " in body,
             decimal=notation.decimal or ".",
-            low_memory=False,
             **options,
         )
         if frame.shape[1] != layout.width:
             raise ValueError
-        positions = sorted(numeric)
-        numbers = (frame if len(numeric) == layout.width else frame[positions]).to_numpy(float).T
-        if any(map(may_have_lost_digits, numbers)):
+        if not self._is_regular(body, frame) and len(frame) != _count(self.data_rows(layout)):
             raise ValueError
-        arrays = dict(zip(positions, numbers, strict=True))
-        columns = [arrays[k] if k in arrays else _coded(frame[k]) for k in frame.columns]
-        count = len(frame)
-        if not self._is_regular(body, columns, count) and count != _count(self.data_rows(layout)):
+        if len(numeric) == layout.width:
+            return list(map(_exact, frame.to_numpy().T))
+        if not (wordy and unicodedata.is_normalized("NFC", text)):
+            wordy = set()
+        return [
+            _exact(column.to_numpy()) if k in numeric else self._fields(column, k in wordy)
+            for k, column in frame.items()
+        ]
+
+    def _are_plain_numbers(self, fields: set[str]) -> bool:
+        """With `thousands` pandas is not exact, and it would take -1.0 for the marker -1."""
+        decimal, markers = self.notation.decimal, self.notation.missing
+        if (
+            not decimal
+            or self.notation.thousands
+            or "number" in map(Notation(decimal).kind, markers)
+        ):
+            return False
+        plain = re.compile(rf"[-+]?[\d{re.escape(decimal)}]+(?:[eE][-+]?\d+)?", re.ASCII)
+        known = fields.difference(self.notation.plain_missing())
+        return bool(known) and all(map(plain.fullmatch, known))
+
+    def _is_word(self, field: str) -> bool:
+        """Whether this field makes pandas leave a column as text."""
+        kind = self.notation.kind(field)
+        return kind in ("word", "date") and field.lower() not in ("true", "false")
+
+    def _fields(self, column: "pd.Series[Any]", is_wordy: bool) -> RawColumn:
+        """A column's fields, or what `text_column` would make of them, without leaving pandas."""
+        if column.dtype.kind != "O" or column.hasnans:
             raise ValueError
-        return [*columns]
+        if is_wordy:
+            glance = column.array[:: 1 + len(column) // GLANCE]
+            is_wordy = is_plainly_text([field.strip() for field in glance], self.notation)
+        if not is_wordy:
+            return [*map(str.strip, column.tolist())]
+        fields = column.str.strip()
+        errors = ERROR_CELLS if fields.str.startswith(("#", "Err:")).any() else ()
+        is_missing = fields.isin(["", *self.notation.missing, *errors])
+        return fields.mask(is_missing) if is_missing.any() else fields
 
-    def _plain_columns(self, layout: Layout) -> set[int]:
-        """The columns that start with plain numbers. With `thousands`, pandas is not exact."""
-        notation = self.notation
-        if notation.decimal is None or notation.thousands:
-            return set()
-        if any(Notation(notation.decimal).kind(text) == "number" for text in notation.missing):
-            return set()  # pandas would also take -1.0 for the marker -1
-        plain = re.compile(rf"[-+]?[\d{re.escape(notation.decimal)}]+(?:[eE][-+]?\d+)?", re.ASCII)
-        sample = [row.fields for row in layout.sample[:FEW_ROWS] if len(row.fields) == layout.width]
-        missing = set(notation.plain_missing())
-        columns = [set(column) - missing for column in zip(*sample, strict=True)]
-        return {
-            k for k, fields in enumerate(columns) if fields and all(map(plain.fullmatch, fields))
-        }
-
-    def _is_regular(self, body: bytes, columns: list[Array | Coded], count: int) -> bool:
+    def _is_regular(self, body: "_Stretch", frame: "pd.DataFrame") -> bool:
         """Whether each row surely is one whole line of data. pandas fills up those that are not."""
-        if any(mark in body and b"\n" + mark in body for mark in (b"#", b"%")):
+        if "\n#" in body or "\n%" in body or ('"' in body and body.count("\n") + 1 != len(frame)):
             return False
-        if b'"' in body and _occurrences(body, "\n") + 1 != count:
-            return False
-        if not _gaps(columns[-1]).any():
+        ends_in_gap = _gaps(frame[frame.columns[-1]])
+        if not ends_in_gap.any():
             return True
-        if self.separator == " " or np.logical_and.reduce(list(map(_gaps, columns))).any():
+        may_be_empty = ends_in_gap & _gaps(frame[0])
+        if self.separator == " " or _gaps(frame[may_be_empty]).all(axis=1).any():
             return False
-        texts = [column for column in columns if isinstance(column, Coded) and b'"' in body]
-        quoted = sum(
-            np.take([str(cell).count(self.separator) for cell in levels], codes).sum()
-            for levels, codes in texts
-        )
-        return bool(_occurrences(body, self.separator) - quoted == count * (len(columns) - 1))
+        surplus = body.count(self.separator) - len(frame) * (frame.shape[1] - 1)
+        texts = (c for _, c in frame.items() if c.dtype.kind == "O" and '"' in body)
+        return surplus == sum(column.str.cat().count(self.separator) for column in texts)
+
+
+class _Stretch(io.TextIOBase):
+    """Part of a text, to search or to read as a file. StringIO would copy it fourfold."""
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._text, self._start, self._end = text, start, end
+        self._place = start
+
+    def read(self, size: int | None = -1, /) -> str:
+        start = self._place
+        self._place = self._end if size is None or size < 0 else min(start + size, self._end)
+        return self._text[start : self._place]
+
+    def __contains__(self, part: str) -> bool:
+        # One character is found many times quicker than several.
+        return all(self._text.find(p, self._start, self._end) >= 0 for p in [*part, part])
+
+    def count(self, part: str) -> int:
+        return self._text.count(part, self._start, self._end)
 
 
 class _CleanTable(NamedTuple):
@@ -240,23 +278,14 @@ def with_line_feeds(text: str) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
-def _coded(column: "pd.Series[Any]") -> Coded:
-    import pandas as pd
-
-    codes, levels = pd.factorize(column.to_numpy())
-    if (codes < 0).any():  # a row lacks this field
+def _exact(numbers: Array) -> Array:
+    if may_have_lost_digits(numbers):
         raise ValueError
-    return Coded(list(map(str.strip, levels.tolist())), codes)
+    return numbers
 
 
-def _gaps(column: Array | Coded) -> Array:
-    if isinstance(column, Coded):
-        return np.array([cell == "" for cell in column.levels])[column.codes]
-    return np.asarray(np.isnan(column))
-
-
-def _occurrences(data: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+def _gaps(cells: Any) -> Any:
+    return cells.isna() | (cells == "")
 
 
 def _count(items: Iterable[object]) -> int:

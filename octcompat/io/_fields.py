@@ -6,9 +6,9 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -49,38 +49,17 @@ _GROUP_MARKS = "'\u2019\u00a0\u2009\u202f"
 _TO_ASCII = str.maketrans("\u2212\uff0d\uff0e", "--.")
 # A number in some notation that is not read: 1 234, (5.1) or 5.1-.
 _ODD_NUMBER = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\([\d.,]*\d\)|[\d.,]*\d-")
-_NO_NUMBER = re.compile(r"[/:a-cghj-mo-su-xzA-CGHJ-MO-SU-XZ]")  # not d, e, or those of infinity
 _LARGEST_WHOLE = 2**53
 _MOST_LEVELS = 12
+GLANCE = 64  # the cells of a column that mostly tell whether it is text
 
 
 class BadField(FileError):
     """A field that cannot be read without a guess. Whoever knows the line completes the text."""
 
-    def __init__(self, cell: Cell, problem: str) -> None:
+    def __init__(self, field: str, problem: str) -> None:
         super().__init__(problem)
-        self.cell = cell
-
-
-class Coded(NamedTuple):
-    """A column as its different cells, each judged once, and the index of each row's."""
-
-    levels: Sequence[Cell]
-    codes: Array
-
-
-Cells: TypeAlias = list[Cell] | Coded
-
-
-def coded(cells: Cells) -> Coded:
-    if isinstance(cells, Coded):
-        return cells
-    index = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
-    return Coded(list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells)))
-
-
-def levels_of(cells: Cells) -> Iterable[Cell]:
-    return cells.levels if isinstance(cells, Coded) else dict.fromkeys(cells)
+        self.field = field
 
 
 @dataclass(frozen=True)
@@ -161,9 +140,9 @@ def proven_marks(fields: Iterable[Cell]) -> Counter[str]:
     return Counter("." if point(f) else "," for f in marked if bool(point(f)) != bool(comma(f)))
 
 
-def decimal_mark(columns: Iterable[Cells], separator: str | None) -> str:
+def decimal_mark(columns: Iterable[list[Cell]], separator: str | None) -> str:
     """The decimal mark of a table. Where only the likes of 1,234 occur, custom may settle it."""
-    fields = [cell for column in columns for cell in levels_of(column) if isinstance(cell, str)]
+    fields = [cell for cells in columns for cell in dict.fromkeys(cells) if isinstance(cell, str)]
     if marks := proven_marks(fields):
         return marks.most_common(1)[0][0]
     customary, other = ",." if separator == ";" else ".,"
@@ -181,43 +160,38 @@ def as_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
-def text_column(cells: Cells, notation: Notation) -> Array:
-    """An object array of `str`, with None for empty fields and a spreadsheet's errors."""
-    levels, codes = coded(cells)
+def text_column(cells: list[Cell], notation: Notation) -> list[str | None]:
+    """Text, with None for empty fields and a spreadsheet's errors."""
     missing = ERROR_CELLS.union(notation.missing, [""])
-    texts = [unicodedata.normalize("NFC", as_text(cell)) for cell in levels]
-    return np.array([None if text in missing else text for text in texts], object)[codes]
+    texts = {cell: unicodedata.normalize("NFC", as_text(cell)) for cell in set(cells)}
+    return list(map({c: text for c, text in texts.items() if text not in missing}.get, cells))
 
 
-def typed_column(cells: Cells, notation: Notation, *, strict: bool = False) -> Array:
+def typed_column(
+    cells: list[Cell], notation: Notation, *, strict: bool = False
+) -> Array | list[str | None]:
     """Numbers or text. Numbers with a stray word are refused, and if `strict`, any word is."""
-    numbers = None if isinstance(cells, Coded) else _plain_numbers(cells, notation)
+    numbers = _plain_numbers(cells, notation)
     if numbers is None:
-        levels, codes = cells = coded(cells)
-        if not strict and _is_plainly_text(cells, notation):
-            return text_column(cells, notation)
-        values = list(map(notation.number, levels))
-        if None in values:
+        values = {cell: notation.number(cell) for cell in dict.fromkeys(cells)}
+        if words := [str(cell) for cell, value in values.items() if value is None]:
             if not strict and _is_text(cells, values, notation):
                 return text_column(cells, notation)
-            is_word = np.array([value is None for value in values])
-            word = str(levels[codes[is_word[codes].argmax()]])
-            raise BadField(word, _why_no_number(word, notation))
-        numbers = np.array(values, np.float64)[codes]
+            raise BadField(words[0], _why_no_number(words[0], notation))
+        numbers = np.fromiter(map(values.get, cells), np.float64, len(cells))
     if not strict and may_have_lost_digits(numbers):
-        levels, codes = coded(cells)
-        for dtype in (np.int64, np.uint64):
-            with contextlib.suppress(ValueError, OverflowError):
-                return np.array([int(str(cell)) for cell in levels], dtype)[codes]
+        with contextlib.suppress(ValueError):
+            whole = [None if notation.is_missing(c) else int(c) for c in map(str, cells)]
+            return np.array(whole, object)
     return numbers
 
 
 def may_have_lost_digits(numbers: Array) -> bool:
     """Whether these could be 64-bit integers that a double cannot hold."""
-    return bool(numbers.size and _LARGEST_WHOLE <= np.abs(numbers).max() <= 2.0**64)
+    return bool(_LARGEST_WHOLE <= np.fmax.reduce(np.abs(numbers), None, initial=0) < 2.0**64)
 
 
-def _plain_numbers(cells: Sequence[Cell], notation: Notation) -> Array | None:
+def _plain_numbers(cells: list[Cell], notation: Notation) -> Array | None:
     """The short way, for a column that Python's own `float` reads rightly."""
     if notation.missing or notation.thousands or notation.decimal not in (".", ","):
         return None
@@ -228,43 +202,40 @@ def _plain_numbers(cells: Sequence[Cell], notation: Notation) -> Array | None:
         if notation.decimal == ",":
             if "." in joined or joined.count("\n") >= len(cells):
                 return None
-            cells = joined.replace(",", ".").split("\n")
+            cells = [*joined.replace(",", ".").split("\n")]
         return np.fromiter(map(float, cells), np.float64, len(cells))
     except (TypeError, ValueError):
         return None
 
 
-def _is_plainly_text(cells: Coded, notation: Notation) -> bool:
-    """The short way, for a column in which most fields have what no number has."""
-    is_word = [
-        isinstance(cell, str) and bool(_NO_NUMBER.search(cell)) and not notation.is_missing(cell)
-        for cell in cells.levels
-    ]
-    has_own_marks = notation.thousands or notation.decimal not in (".", ",")
-    words = int(np.count_nonzero(np.take(is_word, cells.codes)))
-    return not has_own_marks and words * 2 > len(cells.codes)
+def is_plainly_text(cells: list[Cell], notation: Notation) -> bool:
+    """Whether some cells from all over a column leave no doubt."""
+    words, numbers = _tally(Counter(cells[:: 1 + len(cells) // GLANCE]), notation)
+    return words > 3 * numbers + 4
 
 
-def _is_text(cells: Coded, values: list[float | None], notation: Notation) -> bool:
+def _tally(counts: Counter[Cell], notation: Notation) -> tuple[int, int]:
+    """How many cells are words or dates, and how many are numbers, even if misspelt."""
+    kinds = Counter[Kind]()
+    for cell, count in counts.items():
+        is_field = isinstance(cell, str) and not _ODD_NUMBER.fullmatch(cell)
+        kinds[notation.kind(str(cell)) if is_field else "number"] += count
+    return kinds["word"] + kinds["date"], kinds["number"]
+
+
+def _is_text(cells: list[Cell], values: dict[Cell, float | None], notation: Notation) -> bool:
     """Whether a column with words in it is text, as opposed to numbers with a slip among them."""
-    words, numbers, total = Counter[str](), [], 0
-    counts = np.bincount(cells.codes, minlength=len(values)).tolist()
-    for cell, value, count in zip(cells.levels, values, counts, strict=True):
-        if value is None:
-            words[str(cell)] += count
-        elif math.isnan(value):
-            continue
-        else:
-            numbers.append(value)
-        total += count
-    looks_numeric = _is_number(notation.decimal, notation.thousands).fullmatch
-    misspelt = sum(n for w, n in words.items() if looks_numeric(w) or _ODD_NUMBER.fullmatch(w))
-    if (words.total() - misspelt) * 2 > total:
+    counts = Counter(cells)
+    word_count, number_count = _tally(counts, notation)
+    if word_count > number_count:
         return True
-    if misspelt or not all(number.is_integer() for number in numbers):
+    words = {str(cell): counts[cell] for cell, value in values.items() if value is None}
+    numbers = {value for value in values.values() if value is not None and not math.isnan(value)}
+    has_misspelt_numbers = sum(words.values()) > word_count
+    if has_misspelt_numbers or not all(number.is_integer() for number in numbers):
         return False
-    are_codes = len(words) >= 5 and words.total() * 10 >= total  # 113803, PC 17599, A/5 21171
-    is_scale = len({*numbers, *words}) <= _MOST_LEVELS and min(words.values()) >= 3  # 1, 2, 3+
+    are_codes = len(words) >= 5 and word_count * 9 >= number_count  # 113803, PC 17599, A/5 21171
+    is_scale = len(numbers) + len(words) <= _MOST_LEVELS and min(words.values()) >= 3  # 1, 2, 3+
     return are_codes or (is_scale and all(any(map(str.isalnum, word)) for word in words))
 
 

@@ -5,26 +5,29 @@ import contextlib
 import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from octcompat.io._fields import (
     BadField,
-    Cells,
+    Cell,
     Notation,
-    as_text,
-    coded,
     decimal_mark,
-    levels_of,
+    is_plainly_text,
     text_column,
     typed_column,
 )
 from octcompat.io._layout import Hints, Layout, Row, find_layout, line_name, uneven_row
 from octcompat.io._values import Array, FileError
 
-# A column before the rules for fields are applied, or an array that needs none.
-RawColumn: TypeAlias = Cells | Array
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Text is a list or a Series, and all else an array. One of objects holds 64-bit integers and None.
+Column: TypeAlias = "Array | list[str | None] | pd.Series[str]"
+# A list awaits the rules for fields. The others are finished.
+RawColumn: TypeAlias = "Array | list[Cell] | pd.Series[str]"
 
 
 class Area(NamedTuple):
@@ -38,6 +41,7 @@ class Grid(abc.ABC):
     """The rows of a text file, or of a sheet, which has no separator."""
 
     separator: str | None = None
+    allows_text = True
 
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
@@ -77,44 +81,40 @@ class Grid(abc.ABC):
         layout: Layout,
         as_text: Collection[int] = (),
         *,
-        strict: bool = False,
         trims: bool = True,
-    ) -> list[Array]:
+    ) -> list[Column]:
         """The typed columns. `trims` drops those at the end that have neither name nor content."""
         if not layout.sample:
             return [np.empty(0) for _ in range(layout.needed)]
-        raw = self.raw_columns(layout, as_text)
+        raw, notation = self.raw_columns(layout, as_text), self.notation
         while trims and len(raw) > layout.needed and _is_empty(raw[-1]):
             raw.pop()
-        pending = {k: cells for k, cells in enumerate(raw) if not isinstance(cells, np.ndarray)}
-        notation, columns = self.notation, []
-        if notation.decimal is None:
-            open_to_numbers = {k: cells for k, cells in pending.items() if k not in as_text}
-            with self._locating(layout, open_to_numbers):
-                mark = decimal_mark(open_to_numbers.values(), self.separator)
-            notation = replace(notation, decimal=mark)
+        columns: dict[int, Column] = {}
+        pending: dict[int, list[Cell]] = {}
         for k, cells in enumerate(raw):
-            if isinstance(cells, np.ndarray):
-                columns.append(cells)
-            elif k in as_text:
-                columns.append(text_column(cells, notation))
+            if not isinstance(cells, list):
+                columns[k] = cells
+            elif k in as_text or (self.allows_text and is_plainly_text(cells, notation)):
+                columns[k] = text_column(cells, notation)
             else:
-                with self._locating(layout, {k: cells}):
-                    columns.append(typed_column(cells, notation, strict=strict))
-        return columns
+                pending[k] = cells
+        if notation.decimal is None:
+            with self._locating(layout, pending):
+                notation = replace(notation, decimal=decimal_mark(pending.values(), self.separator))
+        for k, cells in pending.items():
+            with self._locating(layout, {k: cells}):
+                columns[k] = typed_column(cells, notation, strict=not self.allows_text)
+        return [columns[k] for k in range(len(raw))]
 
     @contextlib.contextmanager
-    def _locating(self, layout: Layout, columns: dict[int, Cells]) -> Iterator[None]:
+    def _locating(self, layout: Layout, columns: dict[int, list[Cell]]) -> Iterator[None]:
         try:
             yield
         except BadField as error:
-            places = []
-            for k, (levels, codes) in zip(columns, map(coded, columns.values()), strict=True):
-                rows = np.flatnonzero(np.array([cell == error.cell for cell in levels])[codes])
-                places += [(row, k) for row in rows[:1].tolist()]
-            index, k = min(places)
+            field = error.field
+            index, k = min((c.index(field), k) for k, c in columns.items() if field in c)
             line = next(itertools.islice(self.data_rows(layout), index, None)).line
-            raise self.bad_field(line, k, as_text(error.cell), str(error)) from None
+            raise self.bad_field(line, k, field, str(error)) from None
 
     def bad_field(self, line: int, position: int, field: str, problem: str) -> FileError:
         where = f"{line_name(line, self.separator)} has {field[:40]!r} in column {position + 1}"
@@ -126,4 +126,4 @@ class MixedColumn(FileError):
 
 
 def _is_empty(cells: RawColumn) -> bool:
-    return not isinstance(cells, np.ndarray) and all(cell == "" for cell in levels_of(cells))
+    return isinstance(cells, list) and all(cell == "" for cell in cells)

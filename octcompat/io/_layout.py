@@ -275,16 +275,19 @@ class _Finder:
         """Whether a first row with numbers in it holds names, such as years or 1, 2, 3."""
         fits, misfits = self._compare(row.fields)
         if not misfits:
-            others = [self._compare(fields)[0] for fields in self._later[-3:]]
-            if len(steps := self._steps(fits)) != 1 or steps in map(self._steps, others):
-                return False
+            others = [self._compare(fields)[0] for fields in self._later]
             below = list(itertools.chain(*others))
             are_years = all(map(_YEAR.fullmatch, fits)) and not any(map(_YEAR.fullmatch, below))
             stand_out = all(map(str.isdecimal, fits)) and not any(map(str.isdecimal, below))
             has_label = len(fits) < _filled(row.fields) and not self._recurring(row.fields)
+            if len(fits) == 1:  # "state,2022"
+                are_fractions = all(re.search("[.,]", field) for field in below)
+                return has_label and are_years and are_fractions and bool(below)
+            if len(steps := self._steps(fits)) != 1 or steps in map(self._steps, others[-3:]):
+                return False
             if has_label and (are_years or len(fits) >= (5 if stand_out else 12)):
                 return True
-            if not (are_years or len(fits) >= (3 if stand_out else 5)):
+            if not (are_years or len(fits) + has_label >= (3 if stand_out else 5)):
                 return False
         if self._hints.wants_names:
             raise self._names_or_data(row, (misfits or [", ".join(fits[:4])])[0])

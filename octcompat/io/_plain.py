@@ -26,6 +26,8 @@ _EMPTY_FIELD = re.compile(r"(?:^|,)[ \t]*,", re.MULTILINE)
 class _Numbers(DelimitedText):
     """Text that must be all numbers. Its messages name no option, since `load` has none."""
 
+    allows_text = False
+
     def matrix(self) -> Array:
         if self.clean and not self.clean.names:
             return self.clean.matrix
@@ -33,7 +35,7 @@ class _Numbers(DelimitedText):
         if not sample:
             raise FileError("it holds no variables and no numbers")
         first = sample[0].fields
-        columns = self.columns(Layout(sample, len(first), used_width(first)), strict=True)
+        columns = self.columns(Layout(sample, len(first), used_width(first)))
         return np.ascontiguousarray(np.array(columns).T)
 
     def uneven(self, row: Row, layout: Layout) -> FileError:

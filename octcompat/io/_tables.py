@@ -11,13 +11,13 @@ import numpy as np
 
 from octcompat._octave.calls import octave_arity, parse_options
 from octcompat._octave.errors import OctaveError, unknown_name_hint, warn
-from octcompat._octave.values import Floats, as_cellstr, as_vector, as_whole_number
+from octcompat._octave.values import Floats, as_cellstr, as_flag, as_vector, as_whole_number
 from octcompat.io._delimited import DelimitedText, with_line_feeds
 from octcompat.io._fields import Notation
-from octcompat.io._grid import Area, Grid, MixedColumn
+from octcompat.io._grid import Area, Column, Grid, MixedColumn
 from octcompat.io._layout import Hints
 from octcompat.io._load import FilePath, file_name
-from octcompat.io._values import Array, FileError
+from octcompat.io._values import FileError
 from octcompat.io._workbooks import Sheet, column_number, is_workbook
 
 if TYPE_CHECKING:
@@ -84,15 +84,21 @@ def readmatrix(filename: FilePath, *pairs: object, **options: Unpack[MatrixOptio
     with _reading("readmatrix", filename, given) as grid:
         layout = grid.layout(Hints(wants_names=False))
         columns = grid.columns(layout, trims="Range" not in given)
-        if not layout.sample or not any(column.dtype.kind in "fiub" for column in columns):
+        if not layout.sample or not any(map(_holds_numbers, columns)):
             raise FileError("it holds no numbers. readtable reads text and dates")
     _warn_of_total("readmatrix", columns)
+    matrix = np.full((len(columns[0]), len(columns)), np.nan)
     for k, column in enumerate(columns):
-        if column.dtype.kind not in "fiub":
-            content = "text" if column.dtype.kind == "O" else "dates or times"
+        if _holds_numbers(column):
+            matrix[:, k] = column
+        else:
+            content = "dates or times" if isinstance(column, np.ndarray) else "text"
             warn(f"readmatrix: column {k + 1} is {content} and reads as NaN. readtable keeps it.")
-            columns[k] = np.full(len(column), np.nan)
-    return np.ascontiguousarray(np.array(columns, np.float64).T)
+    return matrix
+
+
+def _holds_numbers(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind not in "Mm"
 
 
 @octave_arity("readtable")
@@ -129,10 +135,12 @@ def readtable(
     Returns
     -------
     pandas.DataFrame
-        Numbers are float64, except that integers beyond 2**53 keep a column int64. A workbook's
-        dates, times and logicals keep their types. Everything else is text. A row of units is in
-        `attrs["VariableUnits"]`.
+        Numbers are float64, except that integers beyond 2**53 keep a column int64, or Int64 if
+        it has gaps. A workbook's dates, times and logicals keep their types. Everything else is
+        text. A row of units is in `attrs["VariableUnits"]`.
     """
+    import pandas as pd
+
     unpaired = "name-value arguments must be in pairs."
     valid = TableOptions.__annotations__
     given = parse_options("readtable", pairs, options, valid, unpaired=unpaired)
@@ -156,7 +164,18 @@ def readtable(
         as_text = {*_text_positions(given, names), *[0] * has_index}
         columns = grid.columns(layout, as_text, trims="Range" not in given)
     _warn_of_total("readtable", columns)
-    return _table(dict(zip(names, columns, strict=False)), layout.units, has_index)
+    table = pd.DataFrame(dict(zip(names, map(_with_integers, columns), strict=False)))
+    if layout.units:
+        table.attrs["VariableUnits"] = dict([*zip(table, layout.units, strict=False)][has_index:])
+    return table.set_index(names[0]).rename_axis(None) if has_index else table
+
+
+def _with_integers(column: Column) -> object:
+    import pandas as pd
+
+    if not isinstance(column, np.ndarray) or column.dtype != object:
+        return column
+    return pd.array(column.tolist()) if None in column else column.tolist()
 
 
 @contextlib.contextmanager
@@ -175,7 +194,8 @@ def _reading(caller: str, filename: FilePath, given: Mapping[str, object]) -> It
             raise FileError("it is text, which has no Sheet")
         else:
             text = _decoded(content, str(given.get("Encoding", "utf-8")))
-            del content
+            del content  # each form of a large file is let go as soon as the next is there
+            text = with_line_feeds(text)
             yield DelimitedText(text, notation, separator, area)
     except FileError as error:
         can_keep = isinstance(error, MixedColumn) and caller == "readtable"
@@ -188,7 +208,7 @@ def _reading(caller: str, filename: FilePath, given: Mapping[str, object]) -> It
 
 def _decoded(content: bytes, encoding: str) -> str:
     try:
-        return with_line_feeds(content.decode(encoding).removeprefix("\ufeff"))
+        return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         cause = f"line {line} has the byte {content[error.start]:#x}, which is not {encoding}"
@@ -270,10 +290,9 @@ def _texts(caller: str, given: Mapping[str, object], option: str) -> list[str]:
 
 
 def _flag(given: Mapping[str, object], option: str) -> bool:
-    value = as_vector(given.get(option, False), logical=True)
-    if value is None or value.tolist() not in ([0], [1]):
+    if (value := as_flag(given.get(option, False))) is None:
         raise OctaveError(f"readtable: '{option}' must be true or false.")
-    return bool(value[0])
+    return value
 
 
 def _choice(given: Mapping[str, object], option: str, *choices: str) -> str:
@@ -314,21 +333,12 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _warn_of_total(caller: str, columns: list[Array]) -> None:
+def _warn_of_total(caller: str, columns: list[Column]) -> None:
     """A last row of totals is kept, like every row, but is seldom meant as data."""
     for column in columns:
-        label = column[-1] if column.dtype == object and len(column) > 2 else None
-        if label and _TOTAL.fullmatch(label) and label not in column[:-1]:
+        if isinstance(column, np.ndarray) or len(column) < 3:
+            continue
+        [label] = column[-1:]
+        if _TOTAL.fullmatch(str(label)) and list(column).count(label) == 1:
             warn(f"{caller}: the last row, {label!r}, is read as data. Range can leave it out.")
             return
-
-
-def _table(columns: dict[str, Array], units: Sequence[str], has_index: bool) -> "pd.DataFrame":
-    import pandas as pd
-
-    table = pd.DataFrame(columns)
-    if has_index:
-        table = table.set_index(next(iter(columns))).rename_axis(None)
-    if units:
-        table.attrs["VariableUnits"] = dict(list(zip(columns, units, strict=False))[has_index:])
-    return table

@@ -21,6 +21,7 @@ def _either_parser(request, monkeypatch):
     """Long text goes through pandas, and must give what short text gives."""
     if request.param == "long":
         monkeypatch.setattr(_delimited, "_LONG", 0)
+        monkeypatch.setattr(_delimited, "_LONG_COLUMN", 0)
 
 
 def written(text, encoding="utf-8"):
@@ -62,11 +63,6 @@ def written(text, encoding="utf-8"):
         ("# from the lab\n" * 40 + CLEAN.replace("\n1e3", "\n# again, later, twice\n1e3"), {}),
         (CLEAN.replace("n\n", "n\nm/s,(cm),count\n"), {}),
         (CLEAN.replace("n\n", "n\n---,---,---\n"), {}),
-        (
-            "@relation r\n@attribute x real\n@attribute 'Sepal length' real\n@attribute n{0,3}\n"
-            "@data\n0.1,-2.5,3\n1e3,?,-0\n",
-            {},
-        ),
         *((CLEAN.replace(",,", f",{gap},"), {}) for gap in ["?", "#DIV/0!", "#NV", "Err:502"]),
         ("k," + CLEAN.replace("\n", "\nk,") + "Total\n", {"Range": "B1:D3"}),
         (
@@ -117,6 +113,29 @@ def test_text_stays_as_written():
     assert table.region[:2].tolist() == ["NA", "\u00e9"]
     assert pd.isna(table.region[2])
     assert table.iloc[0, 2:].tolist() == ["true", "01/02/2024", "007"]
+
+
+@pytest.mark.parametrize("accent", ["\u00e9", "e\u0301"])
+def test_a_long_column_of_text(accent):
+    fields = [f"caf{accent} ", '"a, b"', "", "#N/A", "NA", "none", "#tag", "7", *"abcdef"] * 20
+    table = oc.readtable(
+        written("n,note,ok\n" + "".join(f"1,{field},TRUE\n" for field in fields)),
+        TreatAsMissing="none",
+    )
+    expected = ["caf\u00e9", "a, b", "-", "-", "NA", "-", "#tag", "7", *"abcdef"] * 20
+    assert table.note.fillna("-").tolist() == expected
+    assert (set(table.ok), table.ok.dtype) == ({"TRUE"}, table.note.dtype)
+
+
+def test_text_does_not_settle_the_decimal_mark():
+    with pytest.raises(oc.OctaveError, match="may mark decimals or thousands"):
+        oc.readtable(written("note;mass\n" + "a;1.234\n" * 30 + "2.5;2\n"))
+
+
+def test_long_integers_keep_their_digits_beside_a_gap():
+    table = oc.readtable(written(f"id,wide,v\n{2**53 + 1},{2**63 + 1},1\n,2,2\n"))
+    assert (table.id.tolist(), table.wide.tolist()) == ([2**53 + 1, pd.NA], [2**63 + 1, 2])
+    assert bits(oc.readmatrix("file.csv")[:, 0]) == bits(np.array([2.0**53, np.nan]))
 
 
 def test_an_empty_first_field_is_missing():
@@ -179,6 +198,7 @@ def test_ambiguous_files_name_the_cause(read, text, cause):
     ("text", "options", "cause"),
     [
         ("0,1,2\n0.5,0.1,0.7\n", {}, "line 1, with '0, 1, 2', may be names or data"),
+        ("label,1,2\ncat,.5,.3\ndog,.1,.7\n", {}, "line 1, with '1, 2', may be names or data"),
         ("p,x,s\np,y,t\ne,z,u\n", {}, "line 1, with 'p', may be names or data"),
         ("a,b\nleft,right\n1,2\n", {}, "VariableUnitsLine=2.*NumHeaderLines=1"),
         ("a,b,c,d\n1,2,3\n4,5,7\n", {}, "line 1 has 4 fields"),
@@ -218,6 +238,8 @@ def test_a_missing_file():
         ("1/2/20,a\n1/3/20,b\n", {}, {"Var1": ["1/2/20", "1/3/20"], "Var2": ["a", "b"]}),
         ("kind,cap\np,x\ne,y\n", {}, {"kind": ["p", "e"], "cap": ["x", "y"]}),
         ("land,2019,2020\nA,1.5,2\n", {}, {"land": ["A"], "x2019": [1.5], "x2020": [2]}),
+        ("state,2022\nA,1.5\nB,-2.5\n", {}, {"state": ["A", "B"], "x2022": [1.5, -2.5]}),
+        ("A,2022\nB,1500\n", {}, {"Var1": ["A", "B"], "Var2": [2022, 1500]}),
         (",0\n0,7.5\n1,2\n", {}, {"Var1": [0, 1], "x0": [7.5, 2]}),
         ('"a" "b"\n"1" 0.5 2\n', {}, {"Var1": [1], "a": [0.5], "b": [2]}),
         ("# x y\n1 2\n", {}, {"x": [1], "y": [2]}),
@@ -302,6 +324,7 @@ def test_load_of_what_spreadsheets_save(text, expected):
     ("text", "cause"),
     [
         ("1,2\n3,about 5.1\n", "'about 5.1' on line 2 is not a number"),
+        ("1,red\n" * 20, "'red' on line 1 is not a number"),
         ("5%,3\n6%,4\n", "'5%' on line 1 is not a number"),
         ("1,2\n#ODD!,4\n", "'#ODD!' on line 2 is not a number"),
         ("1\t\t2\n\t3\t4\n", "extra tabs may line up the columns or leave fields empty"),
