@@ -26,6 +26,7 @@ nav:
       - lessons.md
       - differences.md
       - parity.md
+  - From MATLAB: matlab.md
   - Topics:
       - models.md
       - fcnn.md

@@ -130,6 +130,7 @@ class _FCNN(BaseEstimator):  # type: ignore[misc]
             options: dict[str, object] = {"LayerSizes": hidden, "Activations": code.name.lower()}
             options |= {"Solver": solver, "IterationLimit": schedule.epochs, "Weights": weights}
             options |= {"LearningRate": schedule.learning_rate} if solver == "sgd" else {}
+            options["PredictorNames"] = getattr(self, "feature_names_in_", None)
             network, losses = fit_bare_network(
                 check.caller, self._kind, X, targets, options, l2=l2, stream=stream, advice=_ADVICE
             )

@@ -132,9 +132,9 @@ class Encoder:
     reading: LevelReading = "named"
     own_rows: Floats | None = None  # as `read` would give them
 
-    @classmethod
-    def of_numbers(cls, count: int, names: Sequence[str] | None = None) -> "Encoder":
-        return cls(list(names or default_names(count)), DummyCoding(count, {}), by_name=bool(names))
+    @staticmethod
+    def of_numbers(count: int, names: Sequence[str] | None = None) -> "Encoder":
+        return _numeric_encoder(count, tuple(names or ()))
 
     def read(
         self, caller: str, X: Any, argument: str = "X", owner: str = "model", *,
@@ -241,13 +241,14 @@ class Encoder:
     def _check_nameless_levels(self, caller: str, X: Floats) -> None:
         for column, numbers in self.coding.levels.items():
             given = np.unique(X[~np.isnan(X[:, column]), column])
-            if numbers[0] != 1 or np.array_equal(given, numbers):
+            may_be_numbers = np.isin(numbers, np.arange(1, 3 * len(numbers) + 1)).all()
+            if not may_be_numbers or np.array_equal(given, numbers):
                 continue
             text = (
                 f"{caller}: Octave's model files omit the levels of '{self.names[column]}', so it "
                 f"must hold level numbers, from 1 to {numbers[-1]:g}, not the levels themselves."
             )
-            if len(strays := np.setdiff1d(given, numbers)):
+            if numbers[0] == 1 and len(strays := np.setdiff1d(given, numbers)):
                 raise OctaveError(f"{text} It holds {strays[0]:g}.")
             if not self._are_own(X):
                 warn(text)
@@ -259,3 +260,8 @@ class Encoder:
         row = np.dtype((np.void, 8 * X.shape[1]))
         given, own = (np.ascontiguousarray(rows).view(row) for rows in (X, self.own_rows))
         return bool(np.isin(given, own).all())
+
+
+@functools.lru_cache(maxsize=16)
+def _numeric_encoder(count: int, names: tuple[str, ...]) -> Encoder:
+    return Encoder(list(names or default_names(count)), DummyCoding(count, {}), by_name=bool(names))

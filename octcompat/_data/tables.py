@@ -8,18 +8,25 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from octcompat._data.formula import parse_formula
 from octcompat._octave.errors import OctaveError, listed, warn
-from octcompat._octave.values import Floats, Mask, as_cellstr, as_real_array, is_table, row_count
+from octcompat._octave.values import (
+    Floats,
+    Mask,
+    as_cellstr,
+    as_real_array,
+    as_vector,
+    is_table,
+    row_count,
+)
 from octcompat.stats.labels import label_array
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _UNUSED = "<unused "
-_FIRST_ROWS = 16  # which rule out most columns as copies of the response
+_FIRST_ROWS = 16  # these rule out most copies of the response; so few may agree by chance
 
 
 def as_pandas(value: Any) -> Any:
@@ -74,13 +81,22 @@ class Table:
         return self._frame.iloc[:, places[0]] if len(places) == 1 else self._frame.iloc[:, places]
 
     def copies_of(self, Y: object) -> list[str]:
-        """The columns that hold the same values as a column of Y."""
-        copies = []
-        for response in np.asarray(label_array(Y)).reshape(len(self._frame), -1).T:
-            start = self._frame.iloc[:_FIRST_ROWS].to_numpy(object)
-            for place in np.flatnonzero(_equals(start, response[:_FIRST_ROWS])).tolist():
-                if _equals(self._frame.iloc[:, [place]].to_numpy(object), response)[0]:
-                    copies.append(self.names[place])
+        """The columns that are a response of Y: identical to it, or its namesake in other units."""
+        import pandas as pd
+
+        copies, responses = [], np.asarray(label_array(Y)).reshape(len(self._frame), -1)
+        for response in responses.T:
+            known = np.flatnonzero(~pd.isna(response))
+            start = self._frame.take(known[:_FIRST_ROWS]).to_numpy(object, na_value=None)
+            for place, cells in enumerate(start.T.tolist()):
+                if _equal(cells, response[known[:_FIRST_ROWS]].tolist()):
+                    column = self._frame.iloc[known, place].to_numpy(object, na_value=None)
+                    copies += [self.names[place]] * _equal(
+                        column.tolist(), response[known].tolist()
+                    )
+        name = str(getattr(Y, "name", None))
+        if name in self._places and name not in copies and _is_monotone(self.column(name), Y):
+            copies.append(name)
         return copies
 
     def dtypes(self, names: Sequence[str]) -> list[Any]:
@@ -131,12 +147,12 @@ class Table:
             level: position for position, level in enumerate(levels, 1)
         }
         for text in texts:
-            if text not in position_of and not any(map(is_unused, levels)):
+            if text not in position_of:
                 raise OctaveError(
                     f"{self._caller}: the table variable '{column.name}' holds a level the model "
                     f"was not fitted on. It is '{text}'."
                 )
-        positions: Floats = np.array([position_of.get(t, np.nan) for t in [*texts, None]])[codes]
+        positions: Floats = np.array([*map(position_of.get, texts), np.nan])[codes]
         return positions
 
 
@@ -197,11 +213,23 @@ def _responses(caller: str, table: Table, given: object, rows: int) -> tuple[Any
             )
         return table.responses(given), [given]
     if row_count(given) == rows:
-        return given, table.copies_of(given) if rows else []
+        copies = table.copies_of(given) if rows else []
+        if rows <= _FIRST_ROWS and copies and getattr(given, "name", None) not in copies:
+            warn(f"{caller}: '{copies[0]}' is identical to the response, so it is no predictor.")
+        return given, copies
     names = as_cellstr(given)
     if not names or not set(names) <= set(table.names):
         raise OctaveError(f"{caller}: the table must have one row per response.")
     return table.responses(names), names
+
+
+def in_order(Y: Any, names: Sequence[str]) -> Any:
+    """A frame of just these responses with its columns in their order. Else Y itself."""
+    if len(names) > 1 and is_table(frame := as_pandas(Y)):
+        table = Table("", frame)
+        if sorted(table.names) == sorted(names):
+            return table.responses(names)
+    return Y
 
 
 def warn_of_leak(caller: str, name: str) -> None:
@@ -246,6 +274,14 @@ def without_unused_names(levels: Sequence[str], used: Collection[float]) -> list
     """Levels with stand-ins for those whose 1-based position is not used, to keep them private."""
     kept = set(used)
     return [name if at in kept else f"{_UNUSED}{at}>" for at, name in enumerate(levels, 1)]
+
+
+def without_unused_levels(levels: Sequence[Sequence[str]], X: Floats) -> list[list[str]]:
+    """The same for each column of a matrix of level numbers."""
+    return [
+        without_unused_names(own, np.unique(X[:, column]).tolist()) if own else []
+        for column, own in enumerate(levels)
+    ]
 
 
 def is_unused(level: str) -> bool:
@@ -295,13 +331,18 @@ def _distinct_texts(column: "pd.Series[Any]") -> tuple[Any, list[str]] | None:
     return (codes, level_texts(values)) if is_text else None
 
 
-def _equals(block: NDArray[Any], values: NDArray[Any]) -> Mask:
-    """Which columns of a block hold just these values, gaps included."""
-    import pandas as pd
+def _equal(first: list[object], second: list[object]) -> bool:
+    try:
+        return first == second and len(first) > 0
+    except ValueError:  # arrays in the cells
+        return False
 
-    cells = np.column_stack((values.astype(object), block))
-    cells[pd.isna(cells)] = None
-    is_plain = np.vectorize(lambda cell: cell is None or np.isscalar(cell), otypes=[bool])
-    cells[:, ~is_plain(cells[:_FIRST_ROWS]).all(axis=0)] = np.nan  # arrays do not compare
-    same: Mask = (cells[:, 1:] == cells[:, :1]).all(axis=0)
-    return same
+
+def _is_monotone(column: object, response: object) -> bool:
+    """Whether the response only rises with the column or only falls, as a logarithm would."""
+    x, y = as_vector(column), as_vector(response, logical=True)
+    if x is None or y is None:
+        return False
+    known = ~np.isnan(x + y)
+    steps = np.diff(y[known][np.argsort(x[known], kind="stable")])
+    return bool(steps.any() and (steps.min() >= 0 or steps.max() <= 0))

@@ -60,7 +60,9 @@ def require_same_order(caller: str, **arguments: Any) -> None:
     """
     labelled = {n: x.index for n, x in arguments.items() if is_pandas(x, "DataFrame", "Series")}
     for (first, index), (second, other) in itertools.combinations(labelled.items(), 2):
-        if len(index) == len(other) and not index.equals(other) and other.isin(index).all():
+        if len(index) != len(other) or index.equals(other):
+            continue
+        if other.isin(index).all() and index.isin(other).all():
             raise OctaveError(
                 f"{caller}: the index of {second} is that of {first} in another order, so it is "
                 f"unclear which rows belong together. Give {second}.loc[{first}.index] to pair "
@@ -123,7 +125,8 @@ class Checks:
         """A finite matrix that is not empty. None in `shape` allows any size."""
         array = as_real_array(value, logical=True)
         if array is None or array.ndim != 2 or array.size == 0:
-            raise self.error(f"{name} must be a real numeric matrix that is not empty.")
+            hint = f" It is {array.ndim}-D." if array is not None and array.ndim > 2 else ""
+            raise self.error(f"{name} must be a real numeric matrix that is not empty.{hint}")
         for wanted, found, unit in zip(shape, array.shape, ("rows", "columns"), strict=True):
             if wanted not in (None, found):
                 raise self.error(f"{name} must have {wanted} {unit}, not {found}.")

@@ -11,7 +11,7 @@ from octcompat._data.encoding import DummyCoding, Encoder, complete_rows
 from octcompat._data.tables import Table, as_pandas, level_texts
 from octcompat._engine.codes import Activation
 from octcompat._octave.errors import OctaveError
-from octcompat._octave.values import Floats, Integers, as_struct, is_table
+from octcompat._octave.values import Floats, Integers, as_struct, is_pandas, is_table
 from octcompat._training.structs import checked_network, read_struct
 from octcompat._training.trained import Curve, Predictor, Trained, TrainedNetwork, training_curve
 
@@ -62,11 +62,13 @@ def _of_struct(caller: str, fields: Mapping[str, Any]) -> Trained:
 class _Foreign:
     """An estimator or a pipeline, which is handed rows in the form that it was fitted on."""
 
-    def __init__(self, caller: str, model: Any, sample: object) -> None:
+    def __init__(self, caller: str, model: Any, sample: Any) -> None:
         self._model, self._classes = model, getattr(model, "classes_", None)
         self._last = model.steps[-1][1] if hasattr(model, "steps") else model
         self._names: list[str] = list(getattr(model, "feature_names_in_", ()))
         self._levels: dict[int, Any] = {}
+        if is_pandas(sample, "Series") and len(self._names) > 1:  # one row
+            sample = sample.to_frame().T.infer_objects()
         if self._names and is_table(sample):
             table = Table(caller, sample)
             for place, dtype in enumerate(table.dtypes(self._names)):

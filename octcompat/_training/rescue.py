@@ -21,12 +21,14 @@ from octcompat._octave.values import Floats, Mask
 
 # Shares of a constant predictor's loss: below the first a fit has learnt, at the second it has not.
 _LEARNT, _USELESS = 0.25, 0.99
+_LEARNT_REGRESSION = 0.6  # noise often leaves a good one at half
+_EARLY_STEP = 30  # by which a fit on standardised data has learnt, but not yet overfitted
 _PROBABILITY_FLOOR = 1e-15
 _DEAD_ROWS, _MOST_PROBED_ROWS = 0.25, 2000
 # Of responses: tolerances of 1e-6 stop a fit early, or the initial weights are far too small.
 _TINY_VARIANCE, _HUGE_VARIANCE = 1e-4, 1e6
 _STRONG_PENALTY = 0.01
-_LEAST_STEPS_TO_STALL = 20
+_LEAST_STEPS_TO_STALL, _HOPELESS = 20, 10
 # Where an activation's value shows that it passes no gradient on.
 _FLAT: dict[Activation, Callable[[Floats], Mask]] = {
     Activation.RELU: lambda y: y == 0,
@@ -98,7 +100,7 @@ class Run:
                 return "its outputs are saturated"
         if problem.targets.ndim == 2 and self.constant_loss < _TINY_VARIANCE:
             return "the responses are too small for the solver's tolerances"
-        if problem.targets.ndim == 2 and self.constant_loss > _HUGE_VARIANCE and self.share > 0.5:
+        if problem.targets.ndim == 2 and self.constant_loss > _HUGE_VARIANCE:
             return "the responses are too large for the initial weights"
         return ""
 
@@ -112,12 +114,27 @@ class Run:
             return False
         if len(self.losses) and self.losses[-1] <= _LEARNT * self.constant_loss:
             return False
-        return self.share >= _USELESS or (self.share > _LEARNT and bool(self.symptom))
+        is_regression = self.problem.targets.ndim == 2 and self.constant_loss >= _TINY_VARIANCE
+        learnt = _LEARNT_REGRESSION if is_regression else _LEARNT
+        return self.share >= _USELESS or (self.share > learnt and bool(self.symptom))
+
+    def beats(self, other: "Run") -> bool:
+        """Half the loss or, on data that allow little, several times the gain over a constant.
+
+        A run that has learnt something must be beaten early, as overfitting would beat it in time.
+        """
+        share = self.share
+        if other.share < _USELESS and len(self.losses) > _EARLY_STEP:
+            share = max(share, self.losses[_EARLY_STEP] / self.constant_loss)
+        gain = 1 - share
+        return share < 2 and (share <= other.share / 2 or gain >= max(0.05, 4 * (1 - other.share)))
 
     def _has_stalled(self) -> bool:
-        """Whether it never beat a constant, and its second half gained nothing."""
+        """Whether it is far worse than a constant, or no better and no longer gaining."""
         if len(self.losses) < _LEAST_STEPS_TO_STALL:
             return False
+        if self.losses[-1] > _HOPELESS * self.constant_loss:
+            return True
         middle = len(self.losses) // 2
         early, late = self.losses[:middle].min(), self.losses[middle:].min()
         return bool(late >= _USELESS * early and min(early, late) >= _USELESS * self.constant_loss)
@@ -169,7 +186,7 @@ def rescue(
     best, chosen, was_tried = first, UNSCALED, False
     for scaling in () if first.is_cut_short and not first.divergence else scalings:
         run, was_tried = retrain(scaling), True
-        if _is_much_better(run.share, best.share):
+        if run.beats(best):
             best, chosen = run, scaling
             if not run.has_failed:
                 break
@@ -208,11 +225,6 @@ def _describe(run: Run) -> str:
 
 def _is_constant(run: Run) -> bool:
     return not np.ptp(batch.predict(run.network, run.problem.X)[1], axis=0).any()
-
-
-def _is_much_better(share: float, than: float) -> bool:
-    """Half the loss or, on data that allow little, several times the gain over a constant."""
-    return share < 2 and (share <= than / 2 or 1 - share >= max(0.05, 4 * (1 - than)))
 
 
 def _inputs_need_scaling(X: Floats) -> bool:

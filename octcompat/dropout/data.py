@@ -14,12 +14,12 @@ from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
 from octcompat._octave.checks import Checks, require_same_order
-from octcompat._octave.values import Floats, as_observations, as_real_array, is_table, row_count
+from octcompat._octave.values import Floats, as_observations, as_real_array, is_table
 from octcompat._random import Stream
 from octcompat.dropout.model import read_inputs
 from octcompat.dropout.options import loss_targets
 from octcompat.dropout.targets import holds_labels, read_labels, signed_rows
-from octcompat.stats.labels import Labels
+from octcompat.stats.labels import Labels, label_array
 
 _MOST_CHECKED_ROWS = 2000
 
@@ -57,7 +57,10 @@ class Data:
         self.column_names: list[str] | None = None
         if is_table(X := as_pandas(X)):
             table = Table(check.caller, X)
-            copies = table.copies_of(Y) if len(X) == row_count(Y) > 0 else []
+            is_one = (
+                X.shape[1] > 1 and len(X) == np.size(label_array(Y)) > 0
+            )  # not an autoencoder's
+            copies = table.copies_of(Y) if is_one else []
             self.column_names = [name for name in table.names if name not in copies]
             X = X.take([table.place(name) for name in self.column_names], axis=1)
         if kind is None:

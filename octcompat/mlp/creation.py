@@ -1,5 +1,6 @@
 """From a formula and a DataFrame to an untrained network."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -116,7 +117,7 @@ def create_mlp(
     order = stream.permutation(len(usable)) - 1 if randomize else np.arange(len(usable))
     train_rows, valid_rows = np.split(order[usable[order]], [train_count])
     matrices = [m.copy() for m in given] if given else _initial_weights(widths, stream)
-    return MLP(
+    network = MLP(
         LayerWeights=matrices,
         first_moment=[np.zeros_like(matrix) for matrix in matrices],
         second_moment=[np.zeros_like(matrix) for matrix in matrices],
@@ -134,6 +135,7 @@ def create_mlp(
         classes_ordered=classes is not None and classes.ordered,
         **settings | _standardised(inputs, targets, task, train_rows, valid_rows),
     )
+    return dataclasses.replace(network, typical=network._typical())
 
 
 def _activation(check: Checks, activation: object) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from octcompat._data.classes import LabelArray
 from octcompat._data.encoding import DummyCoding, Encoder, complete_rows
 from octcompat._data.scaling import Scaling, lower_medians
-from octcompat._data.tables import as_pandas, without_unused_names
+from octcompat._data.tables import as_pandas, without_unused_levels, without_unused_names
 from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.network import CustomActivation, Network
 from octcompat._octave.checks import Checks
@@ -106,7 +106,7 @@ class MLP:
     X_valid: Floats
     Y_valid: Any
     response: str | None = None
-    typical: Floats | None = None  # of a compact form: each class's share, or the median response
+    typical: Floats | None = None  # each class's share of the training rows, or their median
 
     @property
     def epochs(self) -> int:
@@ -126,15 +126,12 @@ class MLP:
     def compact(self) -> "MLP":
         """The network without its rows, or the name of any level that they lacked.
 
-        It predicts the same for new data, and cannot be trained further.
+        It predicts the same, but refuses such a level, and cannot be trained further.
         """
         if not len(self.X_train):
             return self
         X, Y = self._own_rows()[:2]
-        levels = [
-            without_unused_names(own, X[:, j].tolist())
-            for j, own in enumerate(self.predictor_levels)
-        ]
+        levels = without_unused_levels(self.predictor_levels, X)
         classes = self.classes
         if self.class_kind == "categorical" and not np.isin(classes, Y).all():
             used = np.flatnonzero(np.isin(classes, Y)) + 1
@@ -187,8 +184,8 @@ class MLP:
         return OwnRows(X, self.classes[np.rint(Y).astype(np.int64)], len(self.X_valid))
 
     def _trained(self, encoder: Encoder | None = None) -> Trained:
-        coding, typical = level_coding(self.predictor_levels), self._typical()
-        encoder = encoder or Encoder(self.predictors, coding, self.predictor_levels, self._scaling)
+        levels, typical = self.predictor_levels, self._typical()
+        encoder = encoder or Encoder(self.predictors, level_coding(levels), levels, self._scaling)
         network, is_regression = engine_network(self, TASKS[self.type].output), self.classes is None
         predictor = Predictor(encoder, network, *((None, typical) if is_regression else (typical,)))
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from octcompat._data.encoding import DummyCoding, Encoder, LevelReading
 from octcompat._data.scaling import Scaling
-from octcompat._data.tables import without_unused_names
+from octcompat._data.tables import without_unused_levels
 from octcompat._engine.network import Network
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, Mask, Texts
@@ -74,6 +74,7 @@ class NetworkFields(Fields):
     LayerWeights: list[Floats] = nothing()
     LayerBiases: list[Floats] = nothing()  # columns
     MissingResponse: float | Floats = np.nan
+    LabelsByCost: bool = False  # as MATLAB picks them; Octave takes the highest score
 
     def require_layers(self, caller: str) -> None:
         if not len(self.LayerWeights):
@@ -102,17 +103,6 @@ class NetworkFields(Fields):
         prior = self.Prior if self.is_classifier else None
         return Predictor(self.encoder(), self.network(), prior, self.MissingResponse)
 
-    def compacted(self) -> "NetworkFields":
-        """Without the training rows, or the name of any level that none of them had."""
-        used = self.coding().levels
-        levels = [
-            np.array(without_unused_names(names.tolist(), used[column].tolist()), str)
-            if len(names)
-            else names
-            for column, names in enumerate(self.PredictorLevels)
-        ]
-        return NetworkFields.of(vars(self) | {"PredictorLevels": levels})
-
 
 @dataclass(frozen=True, kw_only=True)
 class DataFields(Fields):
@@ -130,6 +120,12 @@ class FullFields(NetworkFields, DataFields):
     TrainingHistory: Columns
     ConvergenceInfo: dict[str, Any]  # its keys depend on the solver
     SearchTrials: Columns = field(default_factory=dict)
+
+    def compacted(self) -> NetworkFields:
+        """Without the training rows, or the name of any level that none of them had."""
+        levels = without_unused_levels([own.tolist() for own in self.PredictorLevels], self.X)
+        private = [np.array(own, str) for own in levels]
+        return NetworkFields.of(vars(self) | {"PredictorLevels": private})
 
 
 @dataclass(frozen=True, kw_only=True)

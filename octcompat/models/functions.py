@@ -12,7 +12,7 @@ from octcompat._octave.values import Floats
 from octcompat._random import RngArgument
 from octcompat._training.adapters import AnyNetwork, as_trained
 from octcompat._training.trained import Trained
-from octcompat.io import read_variables
+from octcompat.io import MatlabObject, read_variables
 from octcompat.models.files.octave_reader import InvalidModel, read_fields
 from octcompat.models.full import (
     NETWORK_CLASSES,
@@ -45,6 +45,8 @@ class _Compactable(Protocol[Compacted]):
 def _invalid(Mdl: object, name: str, needs: str) -> OctaveError:
     if Mdl is None:
         return OctaveError(f"{name}: too few input arguments.")
+    if isinstance(Mdl, MatlabObject):
+        return OctaveError(f"{name}: {Mdl!r}")
     if isinstance(Mdl, PartitionedModel):
         hint = "Use the kfold functions, or one of the models in Mdl.Trained."
     else:

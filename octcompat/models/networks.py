@@ -12,12 +12,12 @@ from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, Texts
 from octcompat._training.trained import Forward, Trained
 from octcompat.models.base import HasClasses, HasResponses, HoldsData, Model, exported
-from octcompat.models.fields import NetworkFields
+from octcompat.models.fields import FullFields, NetworkFields
 from octcompat.models.files.octave_writer import write_model
 from octcompat.models.inputs.arguments import Data
 from octcompat.models.inputs.options import LAYER_SETTINGS, Kind
 from octcompat.models.inputs.transforms import TRANSFORM_OPTION, Transform, apply_transform
-from octcompat.models.scoring import dependence, predictor
+from octcompat.models.scoring import dependence, metrics, predictor
 from octcompat.models.scoring.predictor import EdgeOptions, LossOptions, PredictOptions
 
 LAYER_PROPERTIES = ("NumPredictors", *LAYER_SETTINGS)
@@ -99,10 +99,11 @@ class NetworkModel(Model):
     def _build(self) -> Trained:
         fields, option = self._fields, TRANSFORM_OPTION[self._kind]
         fields.require_layers(self._name)
-        forward, transform = fields.predictor(), getattr(fields, option)
+        bare, transform = fields.predictor(), getattr(fields, option)
+        forward = _by_cost(bare, fields.Cost) if fields.LabelsByCost else bare
         return Trained(
             name=self._name,
-            encoder=forward.encoder,
+            encoder=bare.encoder,
             forward=forward if transform == "none" else _transformed(forward, option, transform),
             classes=fields.ClassNames if fields.is_classifier else None,
             prior=fields.Prior,
@@ -117,13 +118,21 @@ class NetworkModel(Model):
         if Mdl is None:
             self._adopt(NetworkFields())
         elif is_full_model(Mdl, self._kind):
-            self._adopt(Mdl._fields.compacted())
+            self._adopt(cast(FullFields, Mdl._fields).compacted())
         else:
             raise OctaveError(f"{self._name}: invalid {self._kind} object.")
 
 
 def is_full_model(value: object, kind: Kind) -> TypeGuard[NetworkModel]:
     return isinstance(value, NetworkModel) and isinstance(value, HoldsData) and value._kind == kind
+
+
+def _by_cost(forward: Forward, cost: Floats) -> Forward:
+    def evaluate(caller: str, X: Floats) -> tuple[Integers, Floats]:
+        places, scores = forward(caller, X)
+        return metrics.cheapest_classes(places, scores, cost), scores
+
+    return evaluate
 
 
 def _transformed(forward: Forward, option: str, transform: Transform) -> Forward:

@@ -111,11 +111,27 @@ def test_unnamed_predictors_a_constant_one_and_a_named_transform():
     assert model.ScoreTransform == "logit"
 
 
+def test_matlab_picks_labels_by_cost_and_octave_would_not():
+    ours, cost = oc.compact(fitted()), np.array([[0, 1, 1], [1, 0, 1], [1e9, 1e9, 0]])
+    model = loaded(trained(ours, classes={"Cost": cost}))
+    X = IRIS.meas[:, [0, 2, 3]]
+    highest, scores = ours.predict(X, nargout=2)
+    cheapest = ours.ClassNames[(scores @ cost).argmin(axis=1)]
+    assert (cheapest != highest).any()
+    oc.save("kept.mat", {"model": model})
+    for same in model, oc.load("kept.mat").model, pickle.loads(pickle.dumps(model)):
+        np.testing.assert_array_equal(same.predict(X), cheapest)
+    with pytest.raises(oc.OctaveError, match="Assign Cost = None first"):
+        model.savemodel("m")
+    model.Cost = None
+    model.savemodel("m")
+    np.testing.assert_array_equal(oc.loadmodel("m").predict(X), highest)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"summary": {"CategoricalPredictors": 2.0}}, "categorical predictors"),
-        ({"classes": {"Cost": np.triu(np.ones((3, 3)), 1)}}, "picks its labels by its Cost"),
         ({"classes": {"NonzeroProbClasses": labels(np.array(["setosa"]))}}, "ClassNames in"),
         ({"OutputTransformation": struct(Mu=1.0)}, "StandardizeResponses"),
         ({"PrivScoreTransform": stored_handle("@mine")}, "custom function @mine"),

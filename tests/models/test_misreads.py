@@ -35,6 +35,23 @@ def test_a_column_identical_to_the_response_is_the_response(table):
             assert Mdl.ResponseName == name
 
 
+def test_a_column_that_the_response_is_derived_from_is_no_predictor(numbers):
+    for Y in np.log(numbers.pl), numbers.pl.astype("float32"), -numbers.pl:
+        assert "pl" not in oc.fitrnet(numbers, Y, **QUICK).PredictorNames
+    assert "pl" not in oc.fitcnet(numbers, numbers.pl > 3, **QUICK).PredictorNames
+    assert "pl" in oc.fitrnet(numbers, numbers.pl.shift(-1), **QUICK).PredictorNames
+    assert dropout.train(numbers, numbers, rounds=1).column_names == list(numbers)
+    with pytest.warns(oc.OctaveWarning, match="'a' is identical to the response, so it is no"):
+        oc.fitcnet(pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}), [0, 0, 1, 1], **QUICK)
+
+
+def test_a_bootstrap_sample_is_no_reordering(numbers, Y):
+    sample = numbers.assign(y=Y).sample(frac=1, replace=True, random_state=0)
+    assert (
+        oc.fitcnet(pd.DataFrame(sample.iloc[:, :4].to_numpy()), sample.y, **QUICK).X.shape[0] == 150
+    )
+
+
 def test_noise_does_not_score_well_by_its_own_column():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=list("aby"))
     noise.loc[3, "y"] = np.nan
@@ -149,14 +166,21 @@ def test_a_matrix_of_numeric_levels_is_never_guessed_at(cars, X):
     ]
 
 
-def test_a_model_from_octave_knows_that_its_levels_are_lost(cars, X, tmp_path):
-    Mdl = oc.fitrnet(cars, X[:, 2], **QUICK)
-    Mdl.savemodel(tmp_path / "m")
-    variables = read_variables("test", tmp_path / "m")
+def as_octave_saves(Mdl, path):
+    Mdl.savemodel(path)
+    variables = read_variables("test", path)
     del variables["PredictorLevels"]
-    write_variables("test", tmp_path / "m", variables, "binary")
-    oc.loadmodel(tmp_path / "m").savemodel(tmp_path / "m")
-    loaded = oc.loadmodel(tmp_path / "m")
+    write_variables("test", path, variables, "binary")
+    oc.loadmodel(path).savemodel(path)
+    return oc.loadmodel(path)
+
+
+def test_a_model_from_octave_knows_that_its_levels_are_lost(cars, X, tmp_path):
+    without_first = as_octave_saves(oc.fitrnet(cars[50:], X[50:, 2], **QUICK), tmp_path / "m")
+    with pytest.warns(oc.OctaveWarning, match="must hold level numbers"):
+        without_first.predict([[3, 5.0]])
+    Mdl = oc.fitrnet(cars, X[:, 2], **QUICK)
+    loaded = as_octave_saves(Mdl, tmp_path / "m")
     np.testing.assert_array_equal(loaded.predict(Mdl.X[:9].copy()), Mdl.predict(cars[:9]))
     for data in cars.to_numpy(float), cars.astype(float):
         with refused("must hold level numbers, from 1 to 3, .* It holds 4"):
@@ -263,7 +287,8 @@ def test_compact_forms_keep_no_rows_and_no_unused_names(table, tmp_path):
         assert len(stored) < 4000 < len(pickle.dumps(model))
         scores = [oc.predict(m, table, nargout=2)[1] for m in (model, pickle.loads(stored))]
         np.testing.assert_array_equal(*scores)
-    assert np.isnan(Mdl.compact().predict(table.assign(Shade="secret"), nargout=2)[1]).all()
+    with refused("holds a level the model was not fitted on"):
+        Mdl.compact().predict(table.assign(Shade="Dark"))
     assert b"secret" not in pickle.dumps(Mdl.crossval(KFold=2).Trained[0])
     with refused("keeps no rows"):
         mlp.train(network.compact())

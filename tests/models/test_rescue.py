@@ -116,6 +116,17 @@ def test_a_short_fit_that_is_stuck_keeps_its_bits_and_warns():
     assert not len(Mdl.Mu)
 
 
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_a_fair_fit_of_noisy_data_is_not_replaced_by_an_overfitted_one(activation):
+    X, y = datasets.load_diabetes(return_X_y=True)
+    cv = oc.fitrnet(X, y, Activations=activation, KFold=5, rng=0)
+    assert not any(len(fold.Mu) for fold in cv.Trained)
+
+
+def test_a_short_fit_that_is_hopeless_warns():
+    rescued(lambda: oc.fitrnet(CARS, 1e-5 * MPG, IterationLimit=50, rng=1), "badly scaled")
+
+
 def test_noise_is_no_failure():
     random = np.random.default_rng(0)
     X = random.normal(size=(3000, 1))

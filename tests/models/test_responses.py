@@ -24,6 +24,7 @@ def test_responses_of_any_size_are_each_learnt(frame):
     assert (errors < 0.2 * frame[["pl", "pw"]].var()).all()
     assert Mdl.resubLoss() == pytest.approx(errors.mean())
     assert Mdl.ResponseName.tolist() == ["pl", "pw"]
+    assert Mdl.loss(frame, frame[["pw", "pl"]]) == Mdl.loss(frame, ["pw", "pl"]) == Mdl.loss(frame)
 
 
 def test_the_engine_is_fcnntrains(X):

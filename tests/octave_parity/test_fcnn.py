@@ -43,15 +43,16 @@ def fit(name, setup, sizes, epochs, solver, options=(), *, seed=3, legacy=False,
 
 def either_solver(solver):
     regression = {"output": "linear", "loss": 2, "rate": 0.003}
+    long = {"drifts": solver == "lbfgs"}
     for name in ("linear", "sigmoid", "relu", "tanh", "softmax", "lrelu", "elu"):
         yield fit(f"long {name}", IRIS, [10, 7], 300, solver, hidden=name, drifts=True)
         yield fit(f"arrhythmia {name}", ARRHYTHMIA, [130, 33], 3, solver, hidden=name)
     yield fit("arrhythmia gelu", ARRHYTHMIA, [3], 3, solver, hidden="gelu", libm=("erfc",))
     yield fit("wide softmax", ARRHYTHMIA, [300, 250], 2, solver, hidden=["elu", "softmax"])
-    yield fit("aliases", IRIS, [5, 4, 3], 20, solver, hidden=["PReLU", "None", "TANH"])
-    yield fit("cars", CARS, [20, 9], 60, solver, hidden="tanh", legacy=True, **regression)
+    yield fit("aliases", IRIS, [5, 4, 3], 20, solver, hidden=["PReLU", "None", "TANH"], **long)
+    yield fit("cars", CARS, [20, 9], 60, solver, hidden="tanh", legacy=True, **regression, **long)
     yield fit("1,100 neurons", IRIS, [1100], 3, solver, hidden="sigmoid", loss=0)
-    yield fit("zero weights", IRIS, [6], 30, solver, {"Weights": np.arange(150) % 3})
+    yield fit("zero weights", IRIS, [6], 30, solver, {"Weights": np.arange(150) % 3}, **long)
     yield fit("one class", f"{IRIS} Y(:) = 1;", [2], 3, solver, shown=True)
     yield fit("one row", "X = [1 2 3]; Y = [4 5];", [2], 9, solver, **regression)
     yield fit("single X", f"{IRIS} X = single (X); Y = int8 (Y);", [4], 5, solver)

@@ -73,12 +73,8 @@ def _classes(summary: SimpleNamespace) -> dict[str, Any]:
         )
     default = 1 - np.eye(len(names))
     cost = default if is_empty(summary.Cost) else summary.Cost
-    if not (cost.max() > 0 and np.array_equal(cost, cost.max() * default)):
-        raise ValueError(
-            "MATLAB picks its labels by its Cost, which predict ignores. In MATLAB, set Cost to "
-            "1 - eye(K) and save it again; the labels are then those of the least scores @ Cost"
-        )
-    return {"ClassNames": names, "Prior": summary.Prior, "Cost": cost}
+    by_cost = not np.array_equal(cost, cost.max() * default)
+    return {"ClassNames": names, "Prior": summary.Prior, "Cost": cost, "LabelsByCost": by_cost}
 
 
 def _transform(function: object) -> object:

@@ -132,7 +132,14 @@ def _class_fields(saved: _Variables) -> dict[str, Any]:
         prior = _vector(value, len(names))
         parse_prior("", prior, names)
     with saved.reading("Cost") as value:
-        return {"ClassNames": names, "Prior": prior, "Cost": parse_cost("", value, names)}
+        cost = parse_cost("", value, names)
+    with saved.reading("LabelsByCost", False) as value:
+        return {
+            "ClassNames": names,
+            "Prior": prior,
+            "Cost": cost,
+            "LabelsByCost": bool(as_flag(value)),
+        }
 
 
 def _network_fields(saved: _Variables, fields: Mapping[str, Any], kind: Kind) -> dict[str, Any]:

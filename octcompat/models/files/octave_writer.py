@@ -27,7 +27,13 @@ def write_model(class_name: str, fields: NetworkFields, fname: object) -> None:
         raise OctaveError(f"{caller}: too few input arguments.")
     if not isinstance(fname, str | os.PathLike) or fname == "":
         raise OctaveError(f"{caller}: FNAME must be a character vector.")
-    write_variables(caller, fname, model_variables(caller, class_name, fields), "binary")
+    variables = model_variables(caller, class_name, fields)
+    if variables.pop("LabelsByCost", False) and np.ptp(fields.Cost[np.eye(len(fields.Cost)) == 0]):
+        raise OctaveError(
+            f"{caller}: this model is MATLAB's, and picks its labels by Cost, which Octave would "
+            "ignore. Assign Cost = None first, or keep it as it is with save."
+        )
+    write_variables(caller, fname, variables, "binary")
 
 
 def model_variables(caller: str, class_name: str, fields: NetworkFields) -> dict[str, Any]:
@@ -42,6 +48,7 @@ def model_variables(caller: str, class_name: str, fields: NetworkFields) -> dict
     names = [*_OF_EVERY_MODEL, option, *["ClassNames", "Prior", "Cost"] * fields.is_classifier]
     if fields.LevelReading != "lost":  # Octave's own files lack them, but its loadmodel takes them
         names.append("PredictorLevels")
+    names += ["LabelsByCost"] * fields.LabelsByCost
     saved = {name: getattr(fields, name) for name in names}
     saved |= {"NumPredictors": len(fields.PredictorNames), "Coding_": _saved_coding(fields)}
     if not fields.is_classifier:

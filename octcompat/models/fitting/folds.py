@@ -14,6 +14,7 @@ import numpy as np
 
 from octcompat._data.classes import class_of_each
 from octcompat._data.encoding import complete_rows
+from octcompat._data.tables import without_unused_levels
 from octcompat._engine.threads import available_cores
 from octcompat._octave.errors import OctaveError, warn
 from octcompat._octave.values import Integers, Mask, as_choice, as_count, as_number
@@ -103,7 +104,8 @@ class Folds:
     """
 
     def __init__(self, caller: str, fields: DataFields, levels: list[list[str]]) -> None:
-        self._caller, self._fields, self._levels = caller, fields, levels
+        self._caller, self._fields = caller, fields
+        self._levels = without_unused_levels(levels, fields.X)
         self._parameters = fields.ModelParameters
         self._complete = complete_rows(fields.X)
         W = fields.W.astype(np.float64)
@@ -236,7 +238,7 @@ class Folds:
             )
             parameters = _with_validation_classes(parameters, present)
         trained, notice = Fit(self._caller, data, parameters).run(stream, threads, progress, fold)
-        return Fold(trained.compacted(), trained.TrainingHistory, notice)
+        return Fold(NetworkFields.of(vars(trained)), trained.TrainingHistory, notice)
 
 
 def _threads_for_each(folds: int, jobs: int) -> Iterator[int]:

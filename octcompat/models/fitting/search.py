@@ -97,7 +97,7 @@ class _Trials:
         seed = int(self._stream.uniform(1)[0] * 2**32)
         with self._quiet(), Progress("search", how.evaluations or 0, not how.verbose) as progress:
             study = self._optuna.create_study(sampler=sampler(seed=seed))
-            study.optimize(lambda trial: self._try(trial, progress), how.evaluations, how.seconds)
+            study.optimize(lambda trial: self._try(trial, progress), how.evaluations)
 
     def columns(self) -> Columns:
         objectives, seconds = np.array(self._results).T
@@ -121,13 +121,15 @@ class _Trials:
     def _try(self, trial: Any, progress: Progress) -> float:
         start, point = time.perf_counter(), self._suggest(trial)
         tolerance = self._given.get("GradientTolerance", _TRIAL_GRADIENT_TOLERANCE)
-        changes = {"Verbose": 0, "DisplayInfo": False, "GradientTolerance": float(tolerance)}
-        objective = self._objective(replace(self.parameters(point), **changes))
+        quiet = replace(self.parameters(point), Verbose=0, DisplayInfo=False)
+        objective = self._objective(replace(quiet, GradientTolerance=float(tolerance)))
         self.points.append(point)
         self._results.append((objective, time.perf_counter() - start))
         progress.report(len(self.points))
         if self._how.verbose:
             self._print()
+        if sum(seconds for _, seconds in self._results) >= self._how.seconds:
+            trial.study.stop()
         return math.inf if math.isnan(objective) else objective
 
     def _suggest(self, trial: Any) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from octcompat._data.tables import (
     as_pandas,
     check_identifiers,
     emptiest_column,
+    in_order,
     read_training_table,
     warn_of_leak,
     warn_of_lost_rows,
@@ -140,7 +141,7 @@ def read_validation_data(
     if len(matrix) != row_count(Y := upright(Y, len(matrix), transposed)):
         raise OctaveError(f"{caller} must have {columns} predictors and one response for each row.")
     if data.class_names is None:
-        targets = _read_responses(caller, Y)
+        targets = _read_responses(caller, in_order(Y, data.response_names))
         if targets.shape[1] != data.targets.shape[1] or np.isinf(targets).any():
             raise OctaveError(f"{caller} must have finite responses, as many as Y has.")
     else:

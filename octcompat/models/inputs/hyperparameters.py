@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from octcompat._octave.calls import octave_arity, parse_options
 from octcompat._octave.checks import Checks
 from octcompat._octave.errors import unknown_name_hint
@@ -15,6 +17,10 @@ MOST_LAYERS = 5
 LAYER_NAMES = [f"Layer_{layer}_Size" for layer in range(1, MOST_LAYERS + 1)]
 _INITIALIZERS = ("LayerWeightsInitializer", "LayerBiasesInitializer")
 _PARTITIONS = ("KFold", "Holdout", "CVPartition")
+_ACQUISITIONS = (
+    *(f"expected-improvement{end}" for end in ("", "-plus", "-per-second", "-per-second-plus")),
+    *("lower-confidence-bound", "probability-of-improvement"),
+)
 _OPTIONS = (
     *("Optimizer", "MaxObjectiveEvaluations", "MaxTime", "NumGridDivisions", "Repartition"),
     *("ShowPlots", "Verbose", "UseParallel", "AcquisitionFunctionName", *_PARTITIONS),
@@ -101,7 +107,7 @@ def _checked(check: Checks, given: Hyperparameter, kinds: Mapping[str, str]) -> 
     if given.Name not in kinds:
         raise check.error(f"invalid hyperparameter. {unknown_name_hint(given.Name, kinds)}")
     variable, name = copy.copy(given), f"the Range of {given.Name}"
-    values: list[Any] = [given.Range] if isinstance(given.Range, str) else list(given.Range)
+    values: list[Any] = [given.Range] if np.ndim(given.Range) == 0 else list(given.Range)
     if given.Type != kinds[given.Name] or not values:
         raise check.error(f"{given.Name} must be {kinds[given.Name]}, with a Range.")
     if given.Name == "Standardize":  # MATLAB's categories are text
@@ -127,7 +133,7 @@ def _checked(check: Checks, given: Hyperparameter, kinds: Mapping[str, str]) -> 
 class SearchOptions:
     optimizer: str
     evaluations: int | None  # None for the whole grid
-    seconds: float | None
+    seconds: float
     divisions: int
     partition: dict[str, Any]  # as `crossval` takes it
     repartition: bool
@@ -153,11 +159,13 @@ def read_search_options(caller: str, struct: object) -> SearchOptions:
     partition = {name: given[name] for name in _PARTITIONS if name in given}
     if len(partition) > 1:
         raise check.error("give only one of 'Kfold', 'Holdout' and 'CVPartition'.")
+    acquisition = given.get("AcquisitionFunctionName", _ACQUISITIONS[0])
+    check.choice("AcquisitionFunctionName", acquisition, dict.fromkeys(_ACQUISITIONS))
     flag("UseParallel")  # the folds always are
     return SearchOptions(
         optimizer,
         None if count is None else check.count("MaxObjectiveEvaluations", count),
-        None if seconds == math.inf else check.positive("MaxTime", seconds),
+        math.inf if seconds == math.inf else check.positive("MaxTime", seconds),
         check.count("NumGridDivisions", given.get("NumGridDivisions", 10), least=2),
         partition or {"KFold": 5},
         bool(flag("Repartition")),

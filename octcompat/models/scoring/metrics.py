@@ -34,10 +34,15 @@ def expected_costs(scores: Floats, cost: Floats) -> tuple[Integers, Floats]:
     return cheapest, np.subtract(0.0, negated, out=negated)
 
 
+def cheapest_classes(predicted: Integers, scores: Floats, cost: Floats) -> Integers:
+    """Each row's class of least expected cost. One with no scores keeps its predicted class."""
+    choice, expected = expected_costs(scores, cost)
+    unscored = np.isnan(expected)
+    return np.where(unscored.any(axis=1), predicted, choice) if unscored.any() else choice
+
+
 def _least_cost(outcome: Outcome) -> Floats:
-    choice, expected = expected_costs(outcome.scores, outcome.cost)
-    if np.isnan(expected).any():
-        choice = np.where(np.isnan(expected).any(axis=1), outcome.predicted, choice)
+    choice = cheapest_classes(outcome.predicted, outcome.scores, outcome.cost)
     costs: Floats = outcome.cost[outcome.truth, choice]
     return costs
 

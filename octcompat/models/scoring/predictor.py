@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 import numpy as np
 
 from octcompat._data.classes import class_of_each
-from octcompat._data.tables import Table, as_pandas
+from octcompat._data.tables import Table, as_pandas, in_order
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, check_nargout
 from octcompat._octave.checks import require_same_order
 from octcompat._octave.errors import OctaveError
@@ -159,7 +159,7 @@ def _read(
     matrix = trained.read(caller, X, "X", transposed=transposed)
     if is_empty(Y):
         raise OctaveError(f"{caller}: Y is empty.")
-    Y = upright(Y, len(matrix), transposed)
+    Y = upright(in_order(Y, trained.response_names), len(matrix), transposed)
     if is_regression:
         array = as_real_array(Y)
         if array is None or array.ndim > 2:
