@@ -87,12 +87,12 @@ class Table:
         copies, responses = [], np.asarray(label_array(Y)).reshape(len(self._frame), -1)
         for response in responses.T:
             known = np.flatnonzero(~pd.isna(response))
-            start = self._frame.take(known[:_FIRST_ROWS]).to_numpy(object, na_value=None)
-            for place, cells in enumerate(start.T.tolist()):
+            start = self._frame.take(known[:_FIRST_ROWS])
+            for place, cells in enumerate(_cells(start)):
                 if _equal(cells, response[known[:_FIRST_ROWS]].tolist()):
-                    column = self._frame.iloc[known, place].to_numpy(object, na_value=None)
+                    column = self._frame.take([place], axis=1).take(known)
                     copies += [self.names[place]] * _equal(
-                        column.tolist(), response[known].tolist()
+                        _cells(column)[0], response[known].tolist()
                     )
         name = str(getattr(Y, "name", None))
         if name in self._places and name not in copies and _is_monotone(self.column(name), Y):
@@ -329,6 +329,11 @@ def _distinct_texts(column: "pd.Series[Any]") -> tuple[Any, list[str]] | None:
         return None
     is_text = column.dtype.name == "category" or as_cellstr(values.tolist()) is not None
     return (codes, level_texts(values)) if is_text else None
+
+
+def _cells(frame: Any) -> list[list[object]]:
+    """By column, with None for each gap."""
+    return list(frame.to_numpy(object, na_value=None).T.tolist())
 
 
 def _equal(first: list[object], second: list[object]) -> bool:

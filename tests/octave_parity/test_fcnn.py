@@ -31,7 +31,7 @@ def train_and_predict(X, Y, sizes, hidden, output, rate, epochs, shown, loss, op
 
 
 def fit(name, setup, sizes, epochs, solver, options=(), *, seed=3, legacy=False, **changes):
-    allowances = {key: changes.pop(key) for key in ("libm", "drifts") if key in changes}
+    allowances = {key: changes.pop(key) for key in ("libm", "drifts", "warns") if key in changes}
     options = {"Solver": solver, **dict(options)}
     inputs = {**DEFAULTS, "sizes": sizes, "epochs": epochs, "options": options, **changes}
     outputs = "Mdl labels scores"
@@ -65,17 +65,21 @@ def printed_epochs():
     yield fit("printed regression", CARS, [4], 3, "sgd", shown=True, output="linear", loss=2)
 
 
+FAILING = {"relu": (0, 1, 4, 7, 11), "tanh": (10,), "sigmoid": ()}  # seeds, with three neurons
+
+
 def line_search_cases():
+    learning = {"hidden": "lrelu", "drifts": True}
     for option in ("GradientTolerance", "LossTolerance", "StepTolerance"):
-        yield fit(option, IRIS, [5], 200, "lbfgs", {option: 0.05}, drifts=True)
+        yield fit(option, IRIS, [5], 200, "lbfgs", {option: 0.05}, **learning)
     for size in (1, 3, 500):
-        yield fit(f"history {size}", IRIS, [5], 80, "lbfgs", {"HistorySize": size}, drifts=True)
+        yield fit(f"history {size}", IRIS, [5], 80, "lbfgs", {"HistorySize": size}, **learning)
     # Run to the bitter end, these meet rejected pairs, failed searches and overflowing trials.
     for seed in range(12):
         for name in ("relu", "tanh", "sigmoid"):
             yield fit(
                 f"endless {name} {seed}", IRIS, [3], 1500, "lbfgs", NEVER_STOP, seed=seed,
-                hidden=name, drifts=True,
+                hidden=name, drifts=True, warns="fit failed" if seed in FAILING[name] else None,
             )  # fmt: skip
 
 

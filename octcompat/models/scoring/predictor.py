@@ -148,7 +148,7 @@ def _read(
     if is_table(X := as_pandas(X)):
         if isinstance(Y, str) and len(pairs) % 2:
             Y, pairs = None, (Y, *pairs)
-        are_names = isinstance(Y, list) and len(Y) != len(X) and list(trained.response_names) == Y
+        are_names = isinstance(Y, list) and len(Y) == len(trained.response_names) != len(X)
         if isinstance(Y, str) or are_names or (Y is None and trained.response_names):
             Y = Table(caller, X).responses(Y or trained.response_names)
     if X is None or Y is None:
