@@ -107,12 +107,6 @@ class Legacy:
     def single_normal(self, count: int) -> Singles:
         return self.normal(count).astype(np.float32)
 
-    def skip(self, count: int) -> None:
-        """Move past `count` uniforms."""
-        parts = zip(self.snapshot(), _MULTIPLIERS, _MODULI, strict=True)
-        if count:
-            self._state = LegacyState(*(s * pow(a, count, m) % m for s, a, m in parts))
-
 
 @functools.cache
 def _interval_tables() -> tuple[Singles, ...]:

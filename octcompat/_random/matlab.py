@@ -55,11 +55,6 @@ class MatlabGenerator:
     def normal(self, count: int) -> Floats:
         raise NotImplementedError
 
-    def skip(self, count: int) -> None:
-        """Move past `count` uniforms."""
-        for start in range(0, count, BLOCK):
-            self.uniform(min(BLOCK, count - start))
-
 
 class MatlabTwister(MatlabGenerator):
     """MT19937. Uniforms are formed as in Octave; normals come from another ziggurat."""
@@ -83,7 +78,7 @@ class MatlabTwister(MatlabGenerator):
         return super().accepts(state) and not TwisterState(state[:-1], state[-1]).is_stuck()
 
     def snapshot(self) -> list[int]:
-        words, position = self._twister.snapshot()
+        words, position, _ = self._twister.current_state()
         assert position is not None
         return [*words, position]
 

@@ -8,6 +8,8 @@ from octcompat._octave.values import Floats, Integers
 from octcompat._random.loops import Loop
 
 _FEW = 2**16  # below this, NumPy's sort is quicker than loading Numba
+_STRETCH = 128  # selections for which one set of bounds holds
+_SHORT_GAP = 12  # the values that those bounds look ahead
 
 
 def shuffled_from_front(uniforms: Floats, n: int) -> Integers:
@@ -140,11 +142,29 @@ def _swap_with(others: Integers, values: Integers) -> None:
 
 @Loop
 def _select_and_shuffle(uniforms: Floats, chosen: Integers, n: int) -> None:
-    left, wanted = float(n), float(len(chosen))
+    """Pass over values while the chance of having chosen one by then stays below the uniform.
+
+    Those chances change slowly, so bounds on them mostly tell how many are passed over. That spares
+    a chain of divisions and a branch that cannot be predicted.
+    """
+    left, wanted, fewest_left = float(n), float(len(chosen)), 0.0
+    low, high = np.zeros(_SHORT_GAP + 1), np.empty(_SHORT_GAP)
     for place in range(len(chosen)):
-        chance, left = wanted / left, left - 1
-        while uniforms[2 * place] > chance and left >= wanted:
-            chance, left = chance + (1 - chance) * (wanted / left), left - 1
+        if place % _STRETCH == 0 or left - _SHORT_GAP < fewest_left:
+            fewest_left = left - 4 * _STRETCH
+            least, most = max(wanted - _STRETCH, 0) / left, wanted / max(fewest_left, wanted)
+            for k in range(_SHORT_GAP):
+                low[k] = 1 - (1 - least) ** (k + 1) - 1e-12
+                high[k] = 1 - (1 - most) ** (k + 1) + 1e-12
+        uniform, passed = uniforms[2 * place], 0
+        for k in range(_SHORT_GAP):
+            passed += uniform > high[k]
+        if uniform < low[passed]:
+            left -= passed + 1
+        else:
+            chance, left = wanted / left, left - 1
+            while uniform > chance and left >= wanted:
+                chance, left = chance + (1 - chance) * (wanted / left), left - 1
         chosen[place], wanted = n - int(left), wanted - 1
     for place in range(len(chosen)):  # on its own, so that cache misses overlap
         other = int(uniforms[2 * place + 1] * (place + 1))

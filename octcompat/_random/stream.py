@@ -11,6 +11,7 @@ from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, as_real_scalar
 from octcompat._random import permutations
 from octcompat._random.legacy import Legacy, LegacyState
+from octcompat._random.loops import BLOCK
 from octcompat._random.matlab import GENERATORS, MatlabGenerator, MatlabTwister
 from octcompat._random.twister import Twister, TwisterState
 
@@ -169,7 +170,8 @@ class Stream:
         copy = Stream()
         with LOCK:
             copy.__setstate__(self.__getstate__())
-            self._uniforms.settled().skip(count)
+            for start in range(0, count, BLOCK):
+                self._uniforms.take(min(BLOCK, count - start))
         return copy
 
     def __getstate__(self) -> Pickled:

@@ -20,10 +20,14 @@ _STRIP_AREA = 0.00492867323399
 
 
 class TwisterState(NamedTuple):
-    """A seed's key (no position), or the generator's words and the index of the next one."""
+    """A seed's key (no position), or the generator's words and the index of the next one.
+
+    The generator stands `drawn` words after that.
+    """
 
     words: list[int]
     position: int | None = None
+    drawn: int = 0
 
     @classmethod
     def from_entropy(cls) -> "TwisterState":
@@ -62,42 +66,58 @@ def _no_seeding() -> Any:
 class Twister:
     """One Mersenne Twister. Seeding waits for the first draw, as `randn`'s often never comes.
 
-    NumPy's generator makes one word at a time. Once Numba is loaded anyway, a long draw moves the
-    state to a vectorised loop, where it stays until something asks for it.
+    NumPy's generator makes one word at a time, which takes about as long as the whole of Octave's
+    `randn` or `randperm`. So once Numba is loaded anyway, a long draw moves the state to a
+    vectorised loop, where it stays until something asks for it.
     """
 
     name = "twister"
 
     def __init__(self) -> None:
         self._numpy: tuple[np.random.RandomState, np.random.MT19937] | None = None
-        self._pending: TwisterState | None = None
+        self._known: TwisterState | None = None  # the last state that was set or read
+        self._drawn = 0  # words since then
+        self._is_pending = True  # whether NumPy has yet to be given it
         self._moved: NDArray[np.uint32] | None = None  # the words, then the position
 
     def restore(self, state: TwisterState) -> None:
-        self._pending, self._moved = state, None
+        self._known, self._drawn, self._is_pending, self._moved = state, state.drawn, True, None
 
     def seed_from_integer(self, seed: int) -> None:
         """The standard seeding from one word, which is MATLAB's. Octave's takes a key."""
         self.restore(TwisterState([0]))
         self._started()[0].seed(seed)
+        self.current_state()
 
     def snapshot(self) -> TwisterState:
-        return self._pending or self.current_state()
+        """NumPy is slow to tell its state, so a recent one serves, with the words drawn since."""
+        if self._known is None:
+            self._known = TwisterState.from_entropy()
+        if self._drawn > BLOCK:
+            return self.current_state()
+        return TwisterState(self._known.words, self._known.position, self._drawn)
+
+    def current_state(self) -> TwisterState:
+        state = self._started()[1].state["state"]
+        self._known, self._drawn = TwisterState(state["key"].tolist(), state["pos"]), 0
+        return self._known
 
     def state_vector(self) -> NDArray[np.uint32]:
         """The 625 numbers of `rand('state')`."""
-        words, position = self.current_state()
+        words, position, _ = self.current_state()
         assert position is not None
         return np.array([*words, STATE_WORDS + 1 - position], np.uint32)
 
     def uniform(self, count: int) -> Floats:
         if (state := self._moved_state(count)) is None:
             values = self._started()[0].random_sample(count)
-        elif not _twist.run(values := np.empty(count), state, True):
-            return values
-        while count and values[values.argmin()] == 0:  # Octave's interval is open
+            has_zero = count and values[values.argmin()] == 0
+        else:
+            has_zero = _twist.run(values := np.empty(count), state, True)
+        self._drawn += 2 * count
+        if has_zero:  # Octave's interval is open
             kept = values[values != 0]
-            values = np.concatenate((kept, self._started()[0].random_sample(count - len(kept))))
+            return np.concatenate((kept, self.uniform(count - len(kept))))
         return values
 
     def single_uniform(self, count: int) -> NDArray[np.float32]:
@@ -121,43 +141,38 @@ class Twister:
         out = np.empty(count, np.float32)
         return sample_by_rejection(single_normals, tables, self.words, 1, out)
 
-    def skip(self, count: int) -> None:
-        """Move past `count` uniforms."""
-        for start in range(0, count, BLOCK):
-            self.uniform(min(BLOCK, count - start))
-
     def words(self, count: int) -> Integers:
         if (state := self._moved_state(count)) is None:
-            return self._started()[1].random_raw(count).view(np.int64)
-        _twist.run(out := np.empty(count), state, False)
-        return out.view(np.int64)
+            words = self._started()[1].random_raw(count)
+        else:
+            _twist.run(words := np.empty(count), state, False)
+        self._drawn += count
+        return words.view(np.int64)
 
     def _moved_state(self, count: int) -> NDArray[np.uint32] | None:
         if self._moved is None and count >= 2 * BLOCK and "numba" in sys.modules:
             _twist.compile()
-            words, position = self.current_state()
+            words, position, _ = self.current_state()
             self._moved = np.array([*words, position], np.uint32)
         return self._moved
-
-    def current_state(self) -> TwisterState:
-        state = self._started()[1].state["state"]
-        return TwisterState(state["key"].tolist(), state["pos"])
 
     def _started(self) -> "tuple[np.random.RandomState, np.random.MT19937]":
         if self._numpy is None:
             bits = np.random.MT19937(_no_seeding())
             self._numpy = np.random.RandomState(bits), bits
-            self._pending = self._pending or TwisterState.from_entropy()
         if self._moved is not None:
             self.restore(TwisterState(self._moved[:-1].tolist(), self._moved.item(-1)))
-        if self._pending is not None:
-            words, position = self._pending
+        if self._is_pending:
+            self._known = self._known or TwisterState.from_entropy()
+            words, position, _ = self._known
             if position is None:
                 self._numpy[0].seed(words)
             else:
                 state: Any = {"bit_generator": "MT19937", "state": {"key": words, "pos": position}}
                 self._numpy[1].state = state
-            self._pending = None
+            if self._drawn:
+                self._numpy[1].random_raw(self._drawn, output=False)
+            self._is_pending = False
         return self._numpy
 
 

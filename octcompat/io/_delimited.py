@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 # In order of preference: a file with semicolons may have a decimal comma in each field as well.
 _SEPARATORS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n|\Z)', re.IGNORECASE)
+_PADDING = re.compile(r'(?<=[^\0][^\W\d])\0++(?=[\n",;\t|])')  # fixed-width exports leave it
 _NOT_IN_NUMBERS = str.maketrans("", "", "0123456789+-.eE, \t\n")
 _ALL = Area().columns
 _BLOCK = 2**12
@@ -50,7 +51,7 @@ class DelimitedText(Grid):
     def __init__(
         self, text: str, notation: Notation, separator: str | None = None, area: Area | None = None
     ) -> None:
-        if "\0" in text:
+        if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
             raise FileError("it has NUL bytes, so it is not delimited text in this Encoding")
         if stated := _SEP_LINE.match(text):
             separator, text = separator or stated[1], text[stated.end() :]

@@ -36,6 +36,7 @@ def written(text, encoding="utf-8"):
         ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),
         (CLEAN.replace("\n", "\r"), {}),
         (CLEAN.rstrip(), {}),
+        (CLEAN.replace("length", "length\0\0"), {}),
         (CLEAN.replace(",", ";"), {}),
         (CLEAN.replace(",", "\t"), {}),
         (CLEAN.replace(",", " , "), {}),

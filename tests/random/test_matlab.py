@@ -243,6 +243,21 @@ def test_the_bucket_sort_is_a_stable_sort(below, nudge):
     assert_array_equal(permutations.ascending_order(values, below), values.argsort(kind="stable"))
 
 
+@pytest.mark.parametrize(
+    ("n", "k"), [(40_000, 10_000), (30_000, 15_000), (9_100, 9_000), (700, 700)]
+)
+def test_a_long_selection_follows_the_plain_rule(n, k):
+    uniforms, expected, value = seeded("twister").uniform(2 * k).tolist(), [], 0
+    for place in range(k):
+        chance = 0
+        while uniforms[2 * place] > chance:
+            chance, value = chance + (1 - chance) * ((k - place) / (n - value)), value + 1
+        expected.append(value)
+        other = int(uniforms[2 * place + 1] * (place + 1))
+        expected[place], expected[other] = expected[other], expected[place]
+    assert oc.randperm(n, k, rng=seeded("twister")).tolist() == expected
+
+
 @given(st.integers(0, 99), st.sampled_from([4, 8, 60, 5000, 10**12]), st.integers(0, 60))
 def test_short_samples_are_distinct(seed, n, k):
     k, stream = min(k, n), oc.Stream(seed, dialect="matlab")

@@ -75,6 +75,16 @@ def test_a_copy_continues_on_its_own(keyword, clone):
     assert_array_equal(other.normal(9), stream.normal(9))
 
 
+@given(st.lists(st.sampled_from([0, 1, 311, 9000, 40_000]), max_size=5))
+def test_copies_of_copies_continue_the_stream(counts):
+    stream, whole = oc.Stream(4), oc.Stream(4)
+    for count in [*counts, 2]:
+        assert_array_equal(stream.uniform(count), whole.uniform(count))
+        assert_array_equal(stream.normal(count % 999), whole.normal(count % 999))
+        stream = stream.reserve(0)
+    assert_array_equal(oc.rng(rng=stream).State, oc.rng(rng=whole).State)
+
+
 def test_unseeded_streams_differ_but_their_copies_agree():
     stream = oc.Stream()
     assert copy.copy(stream).uniform(1) == stream.uniform(1) != oc.Stream().uniform(1)
@@ -146,7 +156,7 @@ def test_the_compiled_twister_is_numpys(steps):
             assert_array_equal(ours.uniform(count), numpys.random_sample(count))
     assert ours._moved is not None
     _, words, position, *_ = numpys.get_state()
-    assert ours.snapshot() == (words.tolist(), position)
+    assert ours.snapshot() == (words.tolist(), position, 0)
 
 
 def test_the_compiled_twister_draws_a_zero_again():
@@ -156,7 +166,8 @@ def test_the_compiled_twister_draws_a_zero_again():
     expected = np.concatenate([ours.uniform(1000) for _ in range(40)])
     ours.restore(state)
     assert_array_equal(ours.uniform(40_000), expected)
-    assert ours._moved is None, "NumPy's generator made up for the zero"
+    assert ours._moved is not None
+    assert expected.all()
 
 
 @given(st.integers(0, 150))
