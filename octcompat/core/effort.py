@@ -1,9 +1,12 @@
-"""When a loop is worth compiling, and when a job is worth sharing among the cores."""
+"""How arithmetic is run: in silence, compiled once that pays, and on every core if it is large."""
 
+import contextvars
 import functools
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 # A third of what loading Numba takes, and about what one more cached kernel takes.
 _FIRST_PATIENCE, _LATER_PATIENCE = 0.15, 0.01
@@ -11,6 +14,12 @@ _SHARED_FROM = 2**16
 
 _seconds: defaultdict[object, float] = defaultdict(float)
 _paid: set[object] = set()
+
+# Octave gives Inf and NaN in silence. Running in a copy of this context silences NumPy at a tenth
+# of the cost of `np.errstate`, and as safely for threads.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
+quiet = _QUIET.copy
 
 
 def pays_to_compile(job: object, seconds: float) -> bool:

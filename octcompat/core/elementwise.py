@@ -9,10 +9,9 @@ import numpy as np
 from octcompat._octave.errors import OctaveError
 from octcompat.core.libm import apply
 from octcompat.core.operators import arithmetic, mtimes, power
-from octcompat.core.registry import function, quiet, register, row
+from octcompat.core.registry import function, row
 from octcompat.core.values import (
     DOUBLE,
-    REAL_SCALARS,
     Array,
     Value,
     array,
@@ -43,7 +42,7 @@ def _each(name: str, compute: _Unary, summary: str, *, keeps_integers: bool = Fa
 
 def _library(name: str, low: float = -math.inf, high: float = math.inf) -> _Unary:
     """A function of the C library, which is complex outside its range of arguments."""
-    real, general = getattr(math, name), getattr(np, name)
+    general = getattr(np, name)
     is_bounded = low > -math.inf
 
     def compute(a: Array) -> Array:
@@ -62,21 +61,7 @@ def _library(name: str, low: float = -math.inf, high: float = math.inf) -> _Unar
                 out[a > high] = out[a > high].conj()
         return out
 
-    slow = _each(name, compute, f"The C library's `{name}` of each element.")
-
-    @functools.wraps(slow)
-    def call(*args: Value, **options: Value) -> Value:
-        x: Value = args[0] if len(args) == 1 and not options else None
-        if type(x) in REAL_SCALARS:
-            try:
-                return np.float64(real(x))
-            except (OverflowError, ValueError):
-                pass
-        elif type(x) is np.ndarray and x.dtype is DOUBLE and 0 < x.ndim < 3 and len(x) > 1:
-            return quiet().run(compute, x) if is_bounded else apply(name, x)
-        return slow(*args, **options)
-
-    return register(call)
+    return _each(name, compute, f"The C library's `{name}` of each element.")
 
 
 exp = _library("exp")
@@ -196,9 +181,6 @@ def _remainder(name: str, x: Array, y: Array) -> Array:
 
 def _dividing(name: str, summary: str) -> Callable[[Value, Value], Value]:
     def body(x: Value, y: Value) -> Value:
-        are_scalars = type(x) in REAL_SCALARS and type(y) in REAL_SCALARS
-        if are_scalars and 0 < x < 2**53 and 0 < y < 2**53 and y == int(y) and x == int(x):
-            return np.float64(x % y)
         a, b = array(x), array(y)
         for operand in (a, b):
             if operand.dtype.kind == "c":

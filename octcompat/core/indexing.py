@@ -14,10 +14,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from octcompat._octave.errors import OctaveError
-from octcompat.core.registry import ANY_NUMBER, function, quiet
+from octcompat.core.effort import quiet
+from octcompat.core.registry import ANY_NUMBER, function
 from octcompat.core.values import (
     CELL,
     DOUBLE,
+    LOGICAL,
     REAL_SCALARS,
     Array,
     Cell,
@@ -210,11 +212,19 @@ def _position(subscript: Value, extent: int) -> int:
 
 
 def _simple_key(x: Value, subscripts: _Subscripts) -> Value:
-    """NumPy's key for one element, row or column of a vector or matrix of doubles. Else None."""
+    """NumPy's key for an element, a column or some rows of a matrix of doubles. Else None."""
     if type(x) is not np.ndarray or x.dtype is not DOUBLE or not 0 < x.ndim < 3:
         return None
+    if type(first := subscripts[0] if subscripts else None) is np.ndarray:
+        is_of_rows = (
+            len(subscripts) == 2 == x.ndim and type(subscripts[1]) is str and subscripts[1] == ":"
+        )
+        if is_of_rows and first.dtype == np.intp and first.ndim == 1 and len(first) > 1:
+            is_inside = first[first.argmin()] > 0 and first[first.argmax()] <= len(x)
+            return first - 1 if is_inside else None
+        return None
     if len(subscripts) == 1:
-        if (k := _position(subscripts[0], x.size)) < 0:
+        if (k := _position(first, x.size)) < 0:
             return None
         return k if x.ndim == 1 else (k % len(x), k // len(x))
     if len(subscripts) != 2 or x.ndim != 2:
@@ -230,6 +240,14 @@ def _simple_key(x: Value, subscripts: _Subscripts) -> Value:
     return (i, j) if (j := _position(second, columns)) >= 0 else None
 
 
+def _is_mask_of(subscript: Value, x: Value) -> bool:
+    if type(subscript) is not np.ndarray or type(x) is not np.ndarray or x.dtype is not DOUBLE:
+        return False
+    return (
+        subscript.dtype is LOGICAL and subscript.shape == x.shape and 0 < x.ndim < 3 and len(x) > 1
+    )
+
+
 def index(x: Value, *subscripts: Value) -> Value:
     """`x(i, j, ...)`. If `x` is a function, this calls it.
 
@@ -239,8 +257,16 @@ def index(x: Value, *subscripts: Value) -> Value:
     array([4., 5., 6.])
     """
     if (key := _simple_key(x, subscripts)) is not None:
-        found = x[key]
-        return found.copy() if type(found) is np.ndarray else found
+        if type(key) is np.ndarray:
+            return x.T.take(key, 1).T if x.flags.f_contiguous else x.take(key, 0)
+        return found.copy() if type(found := x[key]) is np.ndarray else found
+    if len(subscripts) == 1 and _is_mask_of(subscripts[0], x):
+        found = (
+            x.T[mask.T]
+            if (mask := subscripts[0]).size < 256
+            else x.ravel("F").compress(mask.ravel("F"))
+        )
+        return found[0] if len(found) == 1 else found if x.ndim == 1 else found[:, None]
     if callable(x):
         return x(*subscripts)
     is_of_structs = type(x) is StructArray and len(subscripts) == 1
@@ -332,7 +358,8 @@ def assign(x: Value, *path_and_value: Value, overwrite: bool = False) -> Value:
         raise OctaveError("assign: give a variable, the steps of a path, and a value.")
     step, new = path_and_value[0], path_and_value[-1]
     if len(path_and_value) == 2 and type(step) is not _Braces and type(x) is np.ndarray:
-        key = _simple_key(x, step if type(step) is tuple else (step,))
+        is_mask = type(new) in REAL_SCALARS and _is_mask_of(step, x) and x.size < 256
+        key = step if is_mask else _simple_key(x, step if type(step) is tuple else (step,))
         is_same = type(new) is np.ndarray and new.dtype is DOUBLE and key is not None
         if key is not None and (
             type(new) in REAL_SCALARS or (is_same and new.shape == x[key].shape)

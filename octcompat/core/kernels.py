@@ -1,4 +1,4 @@
-"""The engine's ordered product and exact `exp`, for whole arrays. Importing this imports Numba."""
+"""The engine's product and `exp`, and loops that NumPy is slow at. Importing this imports Numba."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from octcompat._engine.kernels.machine import (
     start_of,
 )
 from octcompat._engine.kernels.products import multiply
-from octcompat._octave.values import Floats
+from octcompat._octave.values import Floats, Mask
 
 
 @typed_kernel(INPUT_VECTOR, VECTOR)
@@ -42,17 +42,18 @@ def product(a: Floats, b: Floats) -> Floats:
     (rows, depth), columns = a.shape, b.shape[1]
     down, across = a.strides[0] // 8, a.strides[1] // 8
     out = np.zeros((rows, columns))
-    if columns == 1 and down == 1:  # the rows' sums advance side by side
+    if rows * depth * columns < 100 or rows * columns == 1:
+        for i, j in np.ndindex(rows, columns):
+            total = 0.0
+            for k in range(depth):
+                total += a[i, k] * b[k, j]
+            out[i, j] = total
+    elif columns == 1 and down == 1:  # the rows' sums advance side by side
         totals = start_of(out)
         for k in range(depth):
             column, factor = at(start_of(a), k * across), b[k, 0]
             for i in range(rows):
                 totals[i] += column[i] * factor
-    elif rows == 1 and columns == 1:
-        total = 0.0
-        for k in range(depth):
-            total += a[0, k] * b[k, 0]
-        out[0, 0] = total
     else:
         wide = _widened(b)
         width = wide.shape[1]
@@ -65,3 +66,37 @@ def product(a: Floats, b: Floats) -> Floats:
             for j in range(columns):
                 out[i, j] = sums[i, j]
     return out
+
+
+@kernel
+def running_sums(values: Floats, rows: int, out: Floats) -> None:
+    for top in range(0, len(values), rows):
+        column, sums = values[top : top + rows], out[top : top + rows]
+        total = -0.0
+        for i in range(rows):
+            total += column[i]
+            sums[i] = total
+
+
+@kernel
+def any_in_columns(mask: Mask) -> Mask:
+    found = np.zeros(mask.shape[1], np.bool_)
+    for j in range(len(found)):
+        for i in range(len(mask)):
+            if mask[i, j]:
+                found[j] = True
+                break
+    return found
+
+
+@kernel
+def spread(low: float, high: float, out: Floats) -> None:
+    n = len(out)
+    step, upper = (high - low) / (n - 1), out[n - n // 2 :]
+    for i in range(n // 2):
+        out[i] = low + i * step
+    for i in range(n // 2):
+        upper[i] = high - (n // 2 - 1 - i) * step
+    if n % 2:
+        out[n // 2] = (low + high) / 2
+    out[0], out[-1] = low, high

@@ -24,9 +24,12 @@ def apply(name: str, values: Floats) -> Floats:
     if values.flags.f_contiguous and not values.flags.c_contiguous:
         return apply(name, values.T).T
     flat = values.astype(np.float64, copy=False).ravel()
-    if name != "cbrt" and pays_to_compile(name, 5e-8 * len(flat)):
+    if name != "cbrt" and pays_to_compile(name, 1e-6 + 5e-8 * len(flat)):
         out, loop = np.empty(len(flat)), _compiled(name)  # Numba has no cbrt of the C library's
-        in_parts(len(flat), lambda part: loop(flat[part], out[part]))
+        if len(flat) < 256:
+            loop(flat, out)
+        else:
+            in_parts(len(flat), lambda part: loop(flat[part], out[part]))
         return out.reshape(values.shape)
     try:
         out = np.fromiter(map(getattr(math, name), flat.tolist()), np.float64, len(flat))

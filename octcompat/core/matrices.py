@@ -6,9 +6,8 @@ import numpy as np
 
 from octcompat._octave.errors import warn
 from octcompat._octave.values import Floats
-from octcompat.core.effort import in_parts, pays_to_compile, plain_or_compiled
+from octcompat.core.effort import in_parts, pays_to_compile, plain_or_compiled, quiet
 from octcompat.core.libm import compiled_kernels
-from octcompat.core.registry import quiet
 from octcompat.core.sums import ordered_sum
 from octcompat.core.values import DOUBLE, Array
 
@@ -19,7 +18,7 @@ def product(a: Array, b: Array) -> Array:
     """Each element adds its products from first to last."""
     (rows, depth), columns = a.shape, b.shape[1]
     work = rows * depth * columns
-    if a.dtype != DOUBLE or not work or not pays_to_compile(product, 4e-6 + 3e-9 * work):
+    if a.dtype != DOUBLE or not work or not pays_to_compile(product, 6e-6 + 3e-9 * work):
         return quiet().run(_plain_product, a, b)
     multiply: Callable[[Array, Array], Array] = compiled_kernels().product
     if work < 2**21:
@@ -71,7 +70,8 @@ def inverse(a: Array) -> Array:
     except np.linalg.LinAlgError:
         warn("matrix singular to machine precision")
         return np.full(a.shape, np.inf, a.real.dtype)
-    if a.size:
+    # The root of the sum of squares is a quick bound on the condition number.
+    if a.size and not abs(np.vdot(a, a) * np.vdot(result, result)) < 1e10:
         _warn_if_singular(1 / np.abs(a).sum(0).max() / np.abs(result).sum(0).max(), a)
     return result
 

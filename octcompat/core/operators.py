@@ -9,15 +9,14 @@ from fractions import Fraction
 import numpy as np
 
 from octcompat._octave.errors import OctaveError
-from octcompat.core.effort import in_parts
+from octcompat.core.effort import in_parts, quiet
 from octcompat.core.indexing import Deferred, in_field_order
 from octcompat.core.matrices import inverse, product, solve
-from octcompat.core.registry import function, quiet, register, row
+from octcompat.core.registry import function, row
 from octcompat.core.values import (
     CHAR,
     DOUBLE,
     LOGICAL,
-    REAL_SCALARS,
     Array,
     Class,
     Shape,
@@ -40,8 +39,6 @@ from octcompat.core.values import (
 )
 
 _Binary = Callable[[Value, Value], Value]
-_MISSING = object()
-_ndarray, _float64 = np.ndarray, np.float64
 
 
 def nonconformant(name: str, x: Array, y: Array) -> OctaveError:
@@ -115,35 +112,6 @@ def _exactly(compute: _Binary, x: Array, y: Array, estimate: Array, dtype: Class
     return result
 
 
-def _with_shortcuts(general: _Binary, ufunc: _Binary, on_floats: _Binary) -> _Binary:
-    """Send scalars, and doubles that NumPy broadcasts rightly, straight to the arithmetic."""
-
-    @functools.wraps(general)
-    def call(a: Value = _MISSING, b: Value = _MISSING, *more: Value, **options: int) -> Value:
-        left, right = type(a), type(b)
-        try:
-            if options or more:
-                pass
-            elif left is _ndarray:
-                if right is _ndarray:
-                    is_plain = a.dtype is b.dtype is DOUBLE and a.ndim < 3 > b.ndim
-                else:
-                    is_plain = a.dtype is DOUBLE and right in REAL_SCALARS
-                if is_plain and len(result := quiet().run(ufunc, a, b)) > 1:
-                    return result
-            elif left in REAL_SCALARS:
-                if right in REAL_SCALARS:
-                    return on_floats(float(a), float(b))
-                is_plain = right is _ndarray and b.dtype is DOUBLE
-                if is_plain and len(result := quiet().run(ufunc, a, b)) > 1:
-                    return result
-        except (ArithmeticError, TypeError, ValueError):
-            pass  # the general form knows the answer, or the message
-        return general(*[x for x in (a, b, *more) if x is not _MISSING], **options)
-
-    return register(call)
-
-
 def _arithmetic(name: str, symbol: str, title: str, ufunc: np.ufunc) -> _Binary:
     def body(a: Value, b: Value) -> Value:
         if type(a) is Deferred or type(b) is Deferred:
@@ -151,8 +119,7 @@ def _arithmetic(name: str, symbol: str, title: str, ufunc: np.ufunc) -> _Binary:
         return arithmetic(symbol, title, ufunc, a, b)
 
     general: _Binary = row(name, body, f"`a {symbol} b`.")
-    on_floats = _EXACT[symbol]
-    return _with_shortcuts(general, ufunc, lambda a, b: _float64(on_floats(a, b)))
+    return general
 
 
 plus = _arithmetic("plus", "+", "operator +", np.add)
@@ -172,8 +139,7 @@ def _comparison(name: str, symbol: str, compare: _Binary) -> _Binary:
             x, y = cast(x, dtype), cast(y, dtype)
         return compare(x, y)
 
-    general = row(name, body, f"`a {symbol} b`.")
-    return _with_shortcuts(general, compare, lambda a, b: np.True_ if compare(a, b) else np.False_)
+    return row(name, body, f"`a {symbol} b`.")
 
 
 eq = _comparison("eq", "==", operator.eq)
@@ -214,8 +180,7 @@ uplus = row("uplus", lambda x: numbers("+", _operand("+", x)), "`+x`.")
 @function()
 def uminus(x: Value) -> Value:
     """`-x`."""
-    if type(x) in REAL_SCALARS:
-        return _float64(-float(x))
+
     a = numbers("-", _operand("-", x))
     return minus(0, a) if a.dtype.kind in "iu" else -a
 
@@ -230,25 +195,18 @@ def truth(x: Value) -> bool:
     return bool(a.size and cast(a, LOGICAL).all())
 
 
-def _transposing(name: str, symbol: str) -> Callable[[Value], Value]:
-    def body(x: Value) -> Value:
-        if (a := array(x)).ndim > 2:
-            raise OctaveError("transpose not defined for N-D objects")
-        return a.T.conj() if symbol == "'" and a.dtype.kind == "c" else a.T
-
-    general = row(name, body, f"`x{symbol}`.")
-
-    @functools.wraps(general)
-    def call(x: Value, **options: int) -> Value:
-        if type(x) is _ndarray and x.dtype is DOUBLE and x.ndim == 2 and x.shape[1] > 1:
-            return x.T.copy("K")
-        return general(x, **options)
-
-    return register(call)
+@function()
+def transpose(x: Value) -> Value:
+    """`x.'`."""
+    if (a := array(x)).ndim > 2:
+        raise OctaveError("transpose not defined for N-D objects")
+    return a.T
 
 
-transpose = _transposing("transpose", ".'")
-ctranspose = _transposing("ctranspose", "'")
+@function()
+def ctranspose(x: Value) -> Value:
+    """`x'`."""
+    return transpose(a.conj() if (a := array(x)).dtype.kind == "c" else a)
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -256,7 +214,7 @@ def _power(x: Array, y: Array) -> Array:
         return np.power(x, y)
     if y.size == 1 and x.size > 1 and y.item() in (2, 3, -1):
         return x * x if y.item() == 2 else x * x * x if y.item() == 3 else 1 / x
-    if (y != np.trunc(y)).any() and (is_complex := (x < 0) & (y != np.trunc(y))).any():
+    if (y != np.trunc(y)).any() and (is_complex := (x < 0) & (np.abs(y - np.trunc(y)) > 0)).any():
         sizes = _power(np.where(is_complex, -x, x), y)
         return np.where(is_complex, sizes * np.exp(1j * np.pi * y), sizes)
     # Unlike `power`, `float_power` always calls the C library.
@@ -270,19 +228,7 @@ def _power(x: Array, y: Array) -> Array:
     return out.reshape(shape, order=order).astype(x.dtype, copy=False)
 
 
-def _power_of_floats(a: float, b: float) -> Value:
-    return _float64(math.pow(a, b))
-
-
-def _square(a: Value, b: Value) -> Value:
-    return a * a if type(b) in REAL_SCALARS and b == 2 else ()
-
-
-power = _with_shortcuts(
-    row("power", lambda a, b: arithmetic(".^", "operator .^", _power, a, b), "`a .^ b`."),
-    _square,
-    _power_of_floats,
-)
+power = row("power", lambda a, b: arithmetic(".^", "operator .^", _power, a, b), "`a .^ b`.")
 
 
 def _matrices(symbol: str, x: Array, y: Array, x_axis: int, y_axis: int) -> Class:
@@ -302,28 +248,15 @@ def _matrix_operation(compute: _Binary, x: Array, y: Array, dtype: Class) -> Arr
     return cast(compute(cast(x, working), cast(y, working)), dtype)
 
 
-def _mtimes(a: Value, b: Value) -> Value:
+@function()
+def mtimes(a: Value, b: Value) -> Value:
+    """`a * b`, with each sum in the reference BLAS's order."""
+    if type(a) is Deferred or type(b) is Deferred:
+        return times(a, b)
     x, y = _operands("*", a, b)
     if x.size == 1 or y.size == 1:
         return times(x, y)
     return _matrix_operation(product, x, y, _matrices("*", x, y, 1, 0))
-
-
-_general_mtimes = row("mtimes", _mtimes, "`a * b`, with each sum in the reference BLAS's order.")
-
-
-@register
-@functools.wraps(_general_mtimes)
-def mtimes(*args: Value, **options: int) -> Value:
-    if len(args) == 2 and not options:
-        a, b = args
-        if type(a) is _ndarray is type(b):
-            is_plain = a.dtype is b.dtype is DOUBLE and a.ndim == 2 == b.ndim
-            if is_plain and a.shape[1] == len(b) > 1 < len(a):
-                return product(a, b)
-        elif type(a) in REAL_SCALARS or type(b) in REAL_SCALARS:
-            return times(a, b)
-    return _general_mtimes(*args, **options)
 
 
 @function()
@@ -335,21 +268,12 @@ def mldivide(a: Value, b: Value) -> Value:
     return _matrix_operation(solve, x, y, _matrices("\\", x, y, 0, 0))
 
 
-_general_mrdivide = row(
-    "mrdivide",
-    lambda a, b: _divide_on_the_right(*_operands("/", a, b)),
-    "`a / b`.",
-)
-
-
-@register
-@functools.wraps(_general_mrdivide)
-def mrdivide(*args: Value, **options: int) -> Value:
-    by_scalar = len(args) == 2 and type(args[1]) in REAL_SCALARS
-    return (rdivide if by_scalar else _general_mrdivide)(*args, **options)
-
-
-def _divide_on_the_right(x: Array, y: Array) -> Value:
+@function()
+def mrdivide(a: Value, b: Value) -> Value:
+    """`a / b`."""
+    if type(a) is Deferred or type(b) is Deferred:
+        return rdivide(a, b)
+    x, y = _operands("/", a, b)
     if y.size == 1:
         return rdivide(x, y)
     return _matrix_operation(solve, y.T, x.T, _matrices("/", x, y, 1, 1)).T
@@ -358,8 +282,7 @@ def _divide_on_the_right(x: Array, y: Array) -> Value:
 @function()
 def mpower(a: Value, b: Value) -> Value:
     """`a ^ b`."""
-    if type(a) in REAL_SCALARS and type(b) in REAL_SCALARS:
-        return power(a, b)
+
     x, y = _operands("^", a, b)
     if x.size == 1 == y.size:
         return power(x, y)

@@ -1,7 +1,6 @@
 """Sums, products, extremes, differences and sorting along a dimension."""
 
 import builtins
-import functools
 import math
 from collections.abc import Callable, Collection, Sequence
 
@@ -9,12 +8,11 @@ import numpy as np
 
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat.core.operators import aligned, arithmetic, minus
-from octcompat.core.registry import function, quiet, register, row
+from octcompat.core.registry import function, row
 from octcompat.core.sums import column_squares, compensated_sum, ordered_sum
 from octcompat.core.values import (
     DOUBLE,
     LOGICAL,
-    REAL_SCALARS,
     Array,
     Value,
     array,
@@ -125,22 +123,6 @@ class Along:
         return np.where(np.isnan(self.matrix), neutral, self.matrix) if is_omitted else self.matrix
 
 
-def _for_matrices(
-    general: Callable[..., Value], reduce: Callable[[Array, int], Value]
-) -> Callable[..., Value]:
-    """Let a vector or matrix of doubles skip the reading of options."""
-
-    @functools.wraps(general)
-    def call(*args: Value, **options: Value) -> Value:
-        x: Value = args[0] if len(args) == 1 and not options else None
-        is_plain = type(x) is np.ndarray and x.dtype is DOUBLE
-        if is_plain and (x.ndim == 1 or (x.ndim == 2 and len(x) > 1 < x.shape[1])):
-            return quiet().run(reduce, x, 0)
-        return general(*args, **options)
-
-    return register(call)
-
-
 def _stepwise(name: str, step: np.ufunc, matrix: Array) -> Array:
     """Running results of integers, which saturate at each step."""
     symbol = "+" if step is np.add else ".*"
@@ -196,7 +178,7 @@ def _total(name: str, step: np.ufunc, neutral: int, summary: str) -> Callable[..
     return row(name, body, summary)
 
 
-sum = _for_matrices(_total("sum", np.add, 0, "The sum, added from first to last."), ordered_sum)
+sum = _total("sum", np.add, 0, "The sum, added from first to last.")
 sumsq = _total("sumsq", np.add, 0, "The sum of squares.")
 prod = _total("prod", np.multiply, 1, "The product.")
 
@@ -242,11 +224,14 @@ all = _quantifier("all", np.logical_and, "Whether no element is zero.")
 
 def _extreme_places(matrix: Array, name: str, omit_nan: bool) -> Array:
     keys = sort_keys(name, matrix)
-    places: Array = keys.argmax(0) if name == "max" else keys.argmin(0)  # the first NaN, if any
-    if omit_nan and keys.dtype.kind == "f":
-        found = keys[places, np.arange(keys.shape[1])]
-        if math.isnan(found[found.argmax()] if len(found) else 0):
-            places = (keys == (np.fmax if name == "max" else np.fmin).reduce(keys)).argmax(0)
+    if omit_nan:
+        keys = keys == (np.fmax if name == "max" else np.fmin).reduce(keys)
+        if keys.flags.c_contiguous and keys.shape[1] > 64:  # where `argmax` would transpose them
+            rows, columns = np.divmod(np.flatnonzero(keys), keys.shape[1])
+            first = np.full(keys.shape[1], len(keys))
+            np.minimum.at(first, columns, rows)
+            return first % len(keys)
+    places: Array = keys.argmax(0) if omit_nan or name == "max" else keys.argmin(0)
     return places
 
 
@@ -285,8 +270,7 @@ def _extreme(name: str, x: Value, y: Value, options: Sequence[Value], nargout: i
     ):
         if nargout > 1:
             raise OctaveError(f"{name}: 2 output arguments are not supported for two input arrays")
-        if type(x) in REAL_SCALARS and type(y) in REAL_SCALARS and not options:
-            return np.float64(y if (y > x if name == "max" else y < x) or x != x else x)
+
         return _of_pair(
             name,
             x,

@@ -2,7 +2,6 @@
 
 import contextvars
 import functools
-import keyword
 import sys
 from collections.abc import Callable
 from typing import NamedTuple, ParamSpec
@@ -11,17 +10,13 @@ import numpy as np
 
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpacking
 from octcompat._octave.errors import OctaveError
+from octcompat.core.effort import quiet
+from octcompat.core.shortcuts import SHORTCUTS
 from octcompat.core.spellings import SPELLINGS, Spelling
 from octcompat.core.values import Value, value
 
 Arguments = ParamSpec("Arguments")
 ANY_NUMBER = sys.maxsize
-
-# Octave gives Inf and NaN in silence. Running in a copy of this context silences NumPy at a tenth
-# of the cost of `np.errstate`, and as safely for threads.
-_QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
-quiet = _QUIET.copy
 
 
 class Function(NamedTuple):
@@ -46,14 +41,6 @@ class Function(NamedTuple):
 
 
 FUNCTIONS: dict[str, Function] = {}
-
-
-def register(call: Callable[Arguments, Value], outputs: int = 1) -> Callable[Arguments, Value]:
-    """Enter a function into the table as it is."""
-    stem = call.__name__.removesuffix("_")
-    name = stem if keyword.iskeyword(stem) else call.__name__
-    FUNCTIONS[name] = Function(call.__name__, call, outputs, SPELLINGS.get(name, ()))
-    return call
 
 
 def function(
@@ -94,7 +81,27 @@ def function(
                 raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
             return _finished(result, args) if type(result) is np.ndarray else result
 
-        return register(call, outputs) if listed else call
+        shortcut = SHORTCUTS.get(name, call)
+
+        @functools.wraps(body)
+        def hurried(*args: Arguments.args, **options: Arguments.kwargs) -> Value:
+            if outputs > 1 and not options:
+                refuse_unpacking(name, sys._getframe(1))
+            try:
+                if options:
+                    result = quiet().run(shortcut, *args, **options)
+                elif len(args) == 2:  # spreading the arguments would cost a fifth of an operator
+                    result = quiet().run(shortcut, args[0], args[1])
+                else:
+                    result = quiet().run(shortcut, *args)
+            except (ArithmeticError, LookupError, TypeError, ValueError):
+                result = None
+            return call(*args, **options) if result is None else result
+
+        made = hurried if name in SHORTCUTS else call
+        if listed:
+            FUNCTIONS[name] = Function(body.__name__, made, outputs, SPELLINGS.get(name, ()))
+        return made
 
     return decorate
 

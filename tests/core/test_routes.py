@@ -1,13 +1,17 @@
 """Every route to a result has the same bits: plain or compiled, shared or not, plainly spelt."""
 
+import functools
+import itertools
 import math
+import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from octcompat import core
-from octcompat.core import effort, libm, matrices, sums
+from octcompat.core import effort, libm, matrices, shortcuts, sums
+from octcompat.core.registry import function
 from octcompat.core.spellings import SPELLINGS
 from tests.octave_parity.core_calls import distance
 
@@ -17,7 +21,7 @@ DRAWS = np.random.default_rng(1)
 def both_ways(monkeypatch, function, *args):
     found = []
     for pays in (False, True):
-        for module in (effort, libm, matrices, sums):
+        for module in (effort, libm, matrices, shortcuts, sums):
             monkeypatch.setattr(module, "pays_to_compile", lambda *_, pays=pays: pays)
         found.append(function(*args))
     return found
@@ -54,6 +58,14 @@ def test_the_c_library(monkeypatch, name):
     assert_array_equal(*both_ways(monkeypatch, getattr(core, name), x))
 
 
+def test_the_first_largest_is_found_in_either_memory_order():
+    x = DRAWS.integers(0, 4, (5, 100)) * 1.0
+    x[:, 7] = x[0, 9] = np.nan
+    found = [core.max(x.copy(order), nargout=2) for order in "CF"]
+    assert_array_equal(*found)
+    assert_array_equal(found[0][1], np.nan_to_num(x, nan=-1).argmax(0) + 1)
+
+
 def test_powers_are_the_c_librarys():
     x = DRAWS.random((300, 300))
     assert core.power(x.T, 1.7).T.ravel().tolist() == [math.pow(one, 1.7) for one in x.flat]
@@ -66,6 +78,49 @@ def test_solving_and_norms(monkeypatch):
         assert_array_equal(*both_ways(monkeypatch, core.mldivide, matrix, b))
     for p in (2, 3):
         assert_array_equal(*both_ways(monkeypatch, core.norm, a, p, "rows"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", shortcuts.SHORTCUTS)
+def test_a_shortcut_gives_what_the_general_function_gives(monkeypatch, name):
+    """With plain loops and with compiled ones."""
+    special = np.array([[0.0, -0.0, np.nan], [np.inf, -1, 2], [-0.0, 0.5, -np.inf]])
+    wide = np.asfortranarray(DRAWS.standard_normal((600, 500)))
+    arrays = [special, special[1], special[:, :1], special[:1], DRAWS.standard_normal((3, 3))]
+    arrays += [
+        DRAWS.random(3),
+        DRAWS.random((3, 1)),
+        np.zeros((2, 0)),
+        special > 0,
+        np.array([0, -0.0]),
+    ]
+    scalars = [0, -0.0, 1, 2, 3, -1, 9, 0.5, -2.5, np.inf, np.nan, None]
+    calls = [(x,) for x in (*arrays, *scalars, wide, wide > 3, wide[:, 0])]
+    calls += [(x, y) for x in arrays + scalars for y in arrays + scalars]
+    calls += [
+        (x, y, n)
+        for x in (*arrays, 0, -0.0, -2.5)
+        for y in (None, 1, 3, 2.5)
+        for n in (1, 2, 3, 9, None)
+    ]
+    row, taken = core.FUNCTIONS[name], 0
+
+    shortcut = shortcuts.SHORTCUTS[name]
+    monkeypatch.delitem(shortcuts.SHORTCUTS, name)
+    general = function(row.outputs, listed=False)(row.call.__wrapped__)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        for args, options in itertools.product(calls, [{}, {"nargout": 2}]):
+            try:
+                found = both_ways(monkeypatch, functools.partial(shortcut, **options), *args)
+            except (ArithmeticError, LookupError, TypeError, ValueError):
+                continue
+            if found := [one for one in found if one is not None]:
+                wanted, taken = general(*args, **options), taken + 1
+                for one in found:
+                    for pair in zip(one, wanted, strict=True) if options else [(one, wanted)]:
+                        assert distance(*pair) == 0, args
+                        assert np.shape(pair[0]) == np.shape(pair[1]), args
+    assert taken
 
 
 def example(kind, place):
