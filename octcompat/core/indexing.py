@@ -219,7 +219,13 @@ def _simple_key(x: Value, subscripts: _Subscripts) -> Value:
         is_of_rows = (
             len(subscripts) == 2 == x.ndim and type(subscripts[1]) is str and subscripts[1] == ":"
         )
-        if is_of_rows and first.dtype == np.intp and first.ndim == 1 and len(first) > 1:
+        is_of_vector = len(subscripts) == 1 and len(x) == x.size > 1
+        if (
+            (is_of_rows or is_of_vector)
+            and first.dtype == np.intp
+            and first.ndim == 1
+            and len(first) > 1
+        ):
             is_inside = first[first.argmin()] > 0 and first[first.argmax()] <= len(x)
             return first - 1 if is_inside else None
         return None
@@ -258,7 +264,7 @@ def index(x: Value, *subscripts: Value) -> Value:
     """
     if (key := _simple_key(x, subscripts)) is not None:
         if type(key) is np.ndarray:
-            return x.T.take(key, 1).T if x.flags.f_contiguous else x.take(key, 0)
+            return x.take(key, 0) if x.flags.c_contiguous else x.T.take(key, -1).T
         return found.copy() if type(found := x[key]) is np.ndarray else found
     if len(subscripts) == 1 and _is_mask_of(subscripts[0], x):
         found = (
@@ -358,6 +364,10 @@ def assign(x: Value, *path_and_value: Value, overwrite: bool = False) -> Value:
         raise OctaveError("assign: give a variable, the steps of a path, and a value.")
     step, new = path_and_value[0], path_and_value[-1]
     if len(path_and_value) == 2 and type(step) is not _Braces and type(x) is np.ndarray:
+        if type(new) in REAL_SCALARS and x.dtype is DOUBLE and x.ndim == 1 < len(x):
+            position = step.compute(len(x)) if type(step) is Deferred else step
+            if _position(position, len(x) + 1) == len(x):
+                return np.concatenate((x, (new,)), dtype=DOUBLE)
         is_mask = type(new) in REAL_SCALARS and _is_mask_of(step, x) and x.size < 256
         key = step if is_mask else _simple_key(x, step if type(step) is tuple else (step,))
         is_same = type(new) is np.ndarray and new.dtype is DOUBLE and key is not None
@@ -485,7 +495,7 @@ def _stored(a: Array, subscripts: _Subscripts, source: Array, overwrite: bool) -
     given, (a, source) = a, _in_one_class(a, source)
     extents, places = _resolved(a.shape, subscripts)
     if len(places) > 1 and not any(a.shape):
-        places = _with_colons_sized(places, source)
+        extents, places = (0,) * len(places), _with_colons_sized(places, source)
     counts = [found.size for found in places]
     if len(places) == 1:
         fits = counts[0] == source.size

@@ -352,7 +352,7 @@ def diff(x: Value, k: Value = None, dim: Value = None) -> Value:
         raise OctaveError("diff: DIM must be a valid dimension")
     for _ in range(builtins.min(order, builtins.sum(a.shape))):
         if dim is None and a.size == 1:
-            return np.empty((0, 0), numbers("diff", a).dtype)
+            return np.empty((0, 0), a.dtype)
         axis = first_axis(a) if dim is None else axis
         before = (slice(None),) * axis
         later, earlier = a[(*before, slice(1, None))], a[(*before, slice(-1))]

@@ -81,7 +81,7 @@ def function(
                 raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
             return _finished(result, args) if type(result) is np.ndarray else result
 
-        shortcut = SHORTCUTS.get(name, call)
+        shortcut: Callable[..., Value] = SHORTCUTS.get(name, call)
 
         @functools.wraps(body)
         def hurried(*args: Arguments.args, **options: Arguments.kwargs) -> Value:

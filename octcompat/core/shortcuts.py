@@ -16,7 +16,7 @@ from numpy import float64, ndarray
 from octcompat.core.effort import in_parts, pays_to_compile, quiet
 from octcompat.core.libm import apply, compiled_kernels
 from octcompat.core.matrices import product, solve
-from octcompat.core.sums import ordered_sum
+from octcompat.core.sums import column_means, ordered_sum
 from octcompat.core.values import DOUBLE, LOGICAL, REAL_SCALARS, Array, Value, rounded, value
 
 Shortcut: TypeAlias = Callable[..., Value]
@@ -93,8 +93,13 @@ _times, _rdivide = _pairs(np.multiply, operator.mul), _pairs(np.divide, operator
 def _mtimes(a: Value, b: Value) -> Value:
     if type(a) is not ndarray or type(b) is not ndarray:
         return _times(a, b)
-    is_plain = a.dtype is b.dtype is DOUBLE and a.ndim == 2 == b.ndim
-    return product(a, b) if is_plain and a.shape[1] == len(b) > 1 < len(a) else None
+    if not (a.dtype is b.dtype is DOUBLE and a.ndim < 3 > b.ndim and len(a) > 1 < len(b)):
+        return None
+    if b.ndim == 1:  # an outer product, whose sums of one term still start from 0
+        return a * b + 0.0 if a.shape[1:] == (1,) else None
+    if a.shape[-1] != len(b):
+        return None
+    return product(a, b) if a.ndim == 2 else value(product(a[np.newaxis], b))
 
 
 def _mldivide(a: Value, b: Value) -> Value:
@@ -133,6 +138,11 @@ def _sum(x: Array, axis: int) -> Value:
         len(out), lambda k: np.copyto(out[k], quiet().run(ordered_sum, columns[:, k])), len(columns)
     )
     return out
+
+
+def _mean(x: Array, axis: int) -> Value:
+    means = column_means(x.T if axis else x)
+    return means if math.isfinite(means if x.ndim == 1 else means.sum()) else None
 
 
 def _extreme(largest: bool) -> Shortcut:
@@ -266,6 +276,7 @@ SHORTCUTS: dict[str, Shortcut] = {
     "round": lambda x: rounded(x) if _is_plain(x) else None,
     **{name: _library(name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")},
     "sum": _reducing(_sum),
+    "mean": _reducing(_mean),
     "max": _extreme(True),
     "min": _extreme(False),
     "cumsum": _cumsum,

@@ -78,11 +78,11 @@ def _number_format(a: Array) -> tuple[int, Callable[[float], str]]:
     return width, show
 
 
-def _columns(a: Array) -> tuple[int, list[list[str]]]:
-    """The width of a column with its margin, and the text of each element."""
+def _columns(a: Array, whole: Array) -> tuple[int, list[list[str]]]:
+    """The width of a column with its margin, and the text of each element of a page of `whole`."""
     if a.dtype.kind in "biu":
         texts = [[str(int(x)) for x in line] for line in a.tolist()]
-        width = max(len(x.lstrip("-")) for line in texts for x in line) + bool((a < 0).any())
+        width = len(str(max(int(whole.max()), -int(whole.min())))) + bool(whole.min() < 0)
     elif a.dtype.kind == "f":
         width, show = _number_format(a)
         texts = [list(map(show, line)) for line in a.tolist()]
@@ -103,11 +103,11 @@ def _gap() -> list[str]:
     return [] if _style.is_compact else [""]
 
 
-def _matrix_lines(a: Array, indent: int) -> Iterator[str]:
+def _matrix_lines(a: Array, indent: int, whole: Array) -> Iterator[str]:
     if a.dtype.kind == "S":
         yield from (decode(line.tobytes()) for line in a)
         return
-    width, texts = _columns(a)
+    width, texts = _columns(a, whole)
     count, margin = a.shape[1], " " * indent
     step = max(1, (_TERMINAL_WIDTH - indent) // width)
     for first in range(0, count, step):
@@ -139,7 +139,7 @@ def _one_line(x: Value, a: Array) -> str | None:
         return None if is_struct(a) or name is None else f"@{name.removesuffix('_')}"
     if not a.size:
         return f"[]({size_text(a.shape)})"
-    return _columns(a)[1][0][0] if a.size == 1 else None
+    return _columns(a, a)[1][0][0] if a.size == 1 else None
 
 
 def _body(x: Value, a: Array, indent: int, levels: int) -> Iterator[str]:
@@ -162,13 +162,19 @@ def _body(x: Value, a: Array, indent: int, levels: int) -> Iterator[str]:
     elif a.dtype.kind == "O":
         yield from str(x).splitlines()
     elif a.ndim == 2:
-        yield from _matrix_lines(a, indent)
+        yield from _matrix_lines(a, indent, a)
     else:
         places = [place[::-1] for place in np.ndindex(a.shape[:1:-1])]
         for place in places:
             name = f"ans(:,:,{','.join(str(k + 1) for k in place)})"
             lines = list(_named(name, a[(..., *place)], indent, levels))
-            lines[0] = lines[0].lstrip() if a.dtype.kind in "iu" else lines[0]
+            if a.dtype.kind in "iu":  # whose pages share one width, and have no margin
+                page = _matrix_lines(a[(..., *place)], indent, a)
+                lines = (
+                    [f"{name} =", *_gap(), *page, *_gap()]
+                    if len(lines) > 1
+                    else [lines[0].lstrip()]
+                )
             yield from lines[:-1] if place == places[-1] and not lines[-1] else lines
 
 

@@ -41,8 +41,7 @@ def _rows(caller: str, x: Value) -> list[str]:
         raise OctaveError(
             f"{caller}: wrong type argument '{'matrix' if a.ndim > 2 else 'struct or handle'}'"
         )
-    if a.dtype != CHAR and not ((a >= 0) & (a < 256)).all():
-        raise OctaveError(f"{caller}: range error for conversion to character value")
+
     return [decode(line.tobytes()) for line in cast(a, CHAR)] or [""]
 
 

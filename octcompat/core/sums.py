@@ -73,7 +73,10 @@ def _means(x: NDArray[Any], totals: NDArray[Any], counts: Any) -> Any:
 
 
 def _compensated(totals: NDArray[Any]) -> Any:
-    return np.where(np.isfinite(totals[0]), totals[0] + totals[1], totals[0])[()]
+    total, error = totals
+    if totals.ndim == 1:
+        return total + error if math.isfinite(total) else total
+    return np.where(np.isfinite(total), total + error, total)
 
 
 def _totals(x: NDArray[Any]) -> NDArray[Any]:

@@ -114,6 +114,8 @@ def _with_octaves_class(a: Array) -> Array:
     dtype = a.dtype
     if dtype.metadata and "char_columns" in dtype.metadata:  # `load`'s form of a char matrix
         return char_matrix(a.tolist(), dtype.metadata["char_columns"])
+    if dtype in (DOUBLE, LOGICAL):  # as from a pickle: equal to ours, but not the same object
+        return a.view(DOUBLE if dtype == DOUBLE else LOGICAL)
     if dtype.kind in "UT":
         return a.astype(object)
     if (dtype == INT64 and not dtype.metadata) or dtype.char in "eg":
@@ -319,6 +321,8 @@ def cast(a: Array, dtype: Class) -> Array:
     if a.dtype.kind == "S":
         return cast(a.view(np.uint8), dtype)
     if dtype.kind == "S":
+        if a.dtype.kind == "c" or not ((a >= 0) & (a <= 255)).all():
+            raise OctaveError("range error for conversion to character value: codes are 0 to 255")
         return cast(a, CLASSES["uint8"]).view(CHAR)
     if dtype.kind == "b" and a.dtype.kind in "fc" and np.isnan(a).any():
         raise OctaveError("invalid conversion from NaN to logical")

@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 import octcompat as oc
 from octcompat import core
 from octcompat.core import braces, end
+from octcompat.parity import libm
 from tests.octave_parity.core_calls import describe, distance
 
 M = np.array([[1.0, 2, 3], [4, 5, 6]])
@@ -31,6 +32,12 @@ PROGRAMS = {
     "x = M; x(:, end+1) = [7; 8];": lambda: core.assign(M, (":", end + 1), [[7], [8]]),
     "x = M; x(2, :) = 0;": lambda: core.assign(M, (2, ":"), 0),
     "x = M; x(:, 2) = [];": lambda: core.remove(M, (":", 2)),
+    "x = 1:3; x(end+1) = 9;": lambda: core.assign(core.colon(1, 3), end + 1, 9),
+    "x = M([2 2 1], :);": lambda: core.index(M, np.array([2, 2, 1]), ":"),
+    "x = M(:, 1)([2 2 1]);": lambda: core.index(M[:, :1], np.array([2, 2, 1])),
+    "x = M(1, :)([3 1]);": lambda: core.index(M[0], np.array([3, 1])),
+    "x = M(M > 5);": lambda: core.index(M, M > 5),
+    "x = M; x([2 1], :) = M;": lambda: core.assign(M, (np.array([2, 1]), ":"), M),
     "x(3) = true;": lambda: core.assign(None, 3, True),
     "x(2).a = 1;": lambda: core.assign(None, 2, "a", 1),
     "x{2}.a(2) = 1;": lambda: core.assign(None, braces(2), "a", 2, 1),
@@ -109,6 +116,7 @@ def test_assignment_copies_unless_told_to_overwrite():
     ("call", "message"),
     [
         (lambda: core.index(M, slice(0, 2)), "Use core.colon"),
+        (lambda: core.index(M, np.array([0, 1]), ":"), r"index \(0,_\): subscripts must be"),
         (lambda: core.assign(M, (1, ":"), None), "To delete, use core.remove"),
         (lambda: core.content([M, M], ":"), "produces 2 values where one is wanted"),
         (lambda: core.truth(np.nan), "NaN to logical"),
@@ -167,3 +175,45 @@ core.mldivide(core.mtimes(A, A), core.transpose(core.std(A))), core.norm(A, "fro
 assert not {"numba", "scipy", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+XOR = """
+X = [0 0; 0 1; 1 0; 1 1];  y = [0; 1; 1; 0];
+sigmoid = @(z) 1 ./ (1 + exp (-z));
+W1 = randn (2, 4);  w2 = randn (4, 1);  loss = [];
+for epoch = 1:2000
+  idx = randperm (4);
+  H = sigmoid (X(idx,:) * W1);
+  d = sigmoid (H * w2) - y(idx);
+  W1 -= 0.5 * X(idx,:)' * ((d * w2') .* H .* (1 - H));
+  w2 -= 0.5 * H' * d;
+  loss(end+1) = mean (d .^ 2);
+end
+"""
+
+
+def xor_losses():
+    c = core
+    X, y = c.vertcat([0, 0], [0, 1], [1, 0], [1, 1]), c.vertcat(0, 1, 1, 0)
+
+    def sigmoid(z):
+        return c.rdivide(1, c.plus(1, c.exp(c.uminus(z))))
+
+    W1, w2, loss = c.randn(2, 4), c.randn(4, 1), None
+    for _ in c.each(c.colon(1, 2000)):
+        idx = c.randperm(4)
+        H = sigmoid(c.mtimes(c.index(X, idx, ":"), W1))
+        d = c.minus(sigmoid(c.mtimes(H, w2)), c.index(y, idx))
+        back = c.times(c.times(c.mtimes(d, c.ctranspose(w2)), H), c.minus(1, H))
+        W1 = c.minus(W1, c.mtimes(c.mtimes(0.5, c.ctranspose(c.index(X, idx, ":"))), back))
+        w2 = c.minus(w2, c.mtimes(c.mtimes(0.5, c.ctranspose(H)), d))
+        loss = c.assign(loss, end + 1, c.mean(c.power(d, 2)))
+    return loss
+
+
+@pytest.mark.slow
+def test_a_network_trained_in_general_form_keeps_every_bit(octave):
+    if "exp" in libm.differing(libm.probe_octave(octave)):
+        pytest.skip("the two C libraries disagree on exp")
+    core.rng(1)
+    assert_array_equal(xor_losses(), octave.run(XOR, outputs="loss", seed=1))

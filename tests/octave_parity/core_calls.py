@@ -36,7 +36,7 @@ BY_LIBM = words(
     "erf erfc cbrt atan2 hypot power mpower nthroot logspace"
 )
 # glibc has rewritten these since 2.36, so Octave's may not be Python's.
-NEWLY_ROUNDED = words("expm1 log10 log1p sinh cosh tanh asinh acosh atanh erf erfc cbrt")
+NEWLY_ROUNDED = words("asinh acosh atanh erf erfc")
 PRINTING = ("disp", "display", "printf", "fprintf", "puts")
 HANDLES = {
     "@(x) 2 * x": lambda x: core.mtimes(2, x),
@@ -268,7 +268,8 @@ def judge(call, order="F"):
     if isinstance(ours, oc.OctaveError):
         said = f"{call}\n  ours:   {ours}\n  Octave: {call.error or [*map(describe, call.outputs)]}"
         if call.error is None:
-            return "refused", said
+            is_listed = str(ours).startswith("range error") and departure(call)
+            return "known difference" if is_listed else "refused", said
         theirs = re.sub(r"^(Invalid call to \w+).*", r"\1", call.error, flags=re.DOTALL)
         return "identical" if error_matches(str(ours), theirs) else "other message", said
     said = f"{call}\n  ours:   {[*map(describe, ours)]}\n  Octave: "

@@ -57,7 +57,7 @@ subsasgn (c, substruct ("{}", {5}), "x") | subsasgn (c, at (1), {M}) | subsasgn 
 subsasgn (sa, substruct ("()", {5}, ".", "b"), 7) | subsasgn (sa, at (2), []) | subsasgn ("ab", at (4), "d") | substruct (".", "a", "()", {1})
 exp (v) | log (u) | log ([0 Inf]) | ~log (-1) | ~sqrt ([-4 4]) | sqrt (u) | log2 (u) | 2: log2 ([8 0.3]) | exp ([1000 -1000]) | exp ({1})
 sin (v) | cos (v) | tan (v) | asin (u) | acos (u) | atan (v) | atan2 (v, 2) | hypot (v, 3) | deg2rad (v) | rad2deg (v)
-~expm1 (v) | ~log1p (u) | ~log10 (u) | ~sinh (v) | ~cosh (v) | ~tanh (v) | ~asinh (v) | ~acosh (1 + u) | ~atanh (u) | ~erf (v) | ~erfc (v) | ~cbrt (v)
+expm1 (v) | log1p (u) | log10 (u) | sinh (v) | cosh (v) | tanh (v) | ~asinh (v) | ~acosh (1 + u) | ~atanh (u) | ~erf (v) | ~erfc (v) | cbrt (v)
 ~gamma ([0.5 5 -1 0]) | ~gammaln (u) | ~erfinv (u) | factorial ([0 5 20]) | factorial (-1) | nthroot (u, 4) | nthroot (-32, 5) | nthroot (-1, 2)
 round ([0.5 -2.5 0.49999999999999994]) | floor (-0.5) | ceil (-0.5) | fix (-1.7) | abs (intmin ("int8")) | sign ([-2 0 NaN])
 mod (v, 0.3) | mod ([-7 7], [3 -3]) | mod (0.9, 0.1) | mod (5, 0) | rem (v, 0.3) | rem (5, 0) | mod (uint8 (200), 7) | mod (M, 1:3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,25 @@ def _is_special(args: Arrays, _: Arrays) -> bool:
     )
 
 
+def _deletes_from_matrix(args: Arrays, _: Arrays) -> bool:
+    is_matrix = sum(n != 1 for n in args[0].shape) > 1
+    return is_matrix and args[2].shape == (0, 0) and len(args[1].flat[-1].subs) == 1
+
+
+def _has_no_code(args: Arrays, outputs: Arrays) -> bool:
+    is_text = any(a.dtype.kind == "S" for a in outputs)
+    return is_text and any(not ((a >= 0) & (a <= 255)).all() for a in args if a.dtype.kind in "fiu")
+
+
+def _has_lowest(args: Arrays, _: Arrays) -> bool:
+    """Whether a value holds the lowest number of its integer class, however deep."""
+    a = args[0]
+    if a.dtype == object:
+        parts = [vars(x).values() if isinstance(x, SimpleNamespace) else [x] for x in a.flat]
+        return any(_has_lowest([np.asarray(x)], ()) for part in parts for x in part)
+    return a.dtype.kind == "i" and bool((a == np.iinfo(a.dtype).min).any())
+
+
 def _has_empty(args: Arrays, _: Arrays) -> bool:
     return any(
         not a.size
@@ -59,7 +79,10 @@ def _has_empty(args: Arrays, _: Arrays) -> bool:
 
 
 def _is_complex_edge(args: Arrays, outputs: Arrays) -> bool:
-    return any(a.dtype.kind == "c" for a in (*args, *outputs))
+    is_root = (
+        len(args) == 2 == len(_numbers(args)) and (args[0] < 0).any() and (args[1].real % 1).any()
+    )
+    return any(a.dtype.kind == "c" for a in (*args, *outputs)) or bool(is_root)
 
 
 def _is_ill_conditioned(args: Arrays, _: Arrays) -> bool:
@@ -119,15 +142,32 @@ KNOWN = (
         calls=("disp (0:0.5:1)", "disp (eye (2))", "inv (diag ([1 0]))"),
     ),
     Departure(
+        "disp display",
+        "An integer matrix that holds `intmin`",
+        "columns that do not line up",
+        "columns that do",
+        holds=_has_lowest,
+        calls=("disp (int8 ([-128 1; 1 1]))",),
+    ),
+    Departure(
+        "char horzcat vertcat cat subsasgn",
+        "A number outside 0 to 255 that must become text",
+        "another character",
+        "an error",
+        holds=_has_no_code,
+        calls=("horzcat ('a', -3)",),
+    ),
+    Departure(
         "subsasgn",
         "`A(k) = []` for a matrix `A` and neighbouring `k`",
         "leaves a row if `k` is a range, and else a column",
         "leaves a row",
-        holds=lambda args, _: len(args) == 3 and not args[2].size and min(args[0].shape) > 1,
+        holds=_deletes_from_matrix,
         calls=("subsasgn ([1 2; 3 4], substruct ('()', {[2 3]}), [])",),
     ),
     Departure(
-        "var std normalize quantile prctile vecnorm trapz histc diff unique union intersect "
+        "var std normalize quantile prctile vecnorm max min range setdiff str2double trapz histc "
+        "diff unique union intersect "
         "accumarray "
         "strcmp strtok",
         "Some empty arguments, such as a 2 x 0 matrix",
