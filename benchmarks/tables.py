@@ -23,6 +23,12 @@ def measure(octave) -> Iterator[Row]:
         mixed.to_csv("a.csv", index=False, na_rep="NaN")  # Octave drops empty fields
         label = "20,000 x 10 CSV, with labels and gaps"
         yield _row(octave, oc.readtable, label, "a.csv", "readtable ('a.csv')", pd.read_csv)
+        words = rng.choice(["red", "green", "blue", "dark,", "light", "12"], (100_000, 8))
+        notes = pd.DataFrame(
+            {"note": list(map(" ".join, words)), "kind": rng.choice(["a", "b"], 100_000), "x": 0.5}
+        )
+        notes.rename("u{}".format).to_csv("a.csv", index_label="id")
+        yield _row(octave, oc.readtable, "100,000 x 4 CSV of text", "a.csv", None, pd.read_csv)
         large.to_csv("a.csv", index=False, sep=";", decimal=",")
         peer = partial(pd.read_csv, sep=";", decimal=",")
         yield _row(octave, oc.readtable, "20,000 x 10, decimal commas", "a.csv", None, peer)

@@ -143,11 +143,12 @@ class Twister:
 
     def words(self, count: int) -> Integers:
         if (state := self._moved_state(count)) is None:
-            words = self._started()[1].random_raw(count)
+            words = self._started()[1].random_raw(count).view(np.int64)
         else:
-            _twist.run(words := np.empty(count), state, False)
+            words = np.empty(count, np.int64)
+            _twist.run(words.view(np.float64), state, False)
         self._drawn += count
-        return words.view(np.int64)
+        return words
 
     def _moved_state(self, count: int) -> NDArray[np.uint32] | None:
         if self._moved is None and count >= 2 * BLOCK and "numba" in sys.modules:

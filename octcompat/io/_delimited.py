@@ -151,8 +151,9 @@ class DelimitedText(Grid):
         if not self.allows_text or len(text) < _LONG_COLUMN * len(wordy):
             wordy = set()
         options: dict[str, Any] = {}
-        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # since then, always exact
-            options["float_precision"] = "round_trip"
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+            # Earlier versions round inexactly, and may cut a long row that starts a chunk.
+            options = {"float_precision": "round_trip", "low_memory": False}
         missing = notation.plain_missing()
         if len(numeric) == layout.width:  # pandas does much for each column that is named here
             options |= {"dtype": np.float64, "na_values": missing}

@@ -188,7 +188,7 @@ def typed_column(
 
 def may_have_lost_digits(numbers: Array) -> bool:
     """Whether these could be 64-bit integers that a double cannot hold."""
-    return bool(_LARGEST_WHOLE <= np.fmax.reduce(np.abs(numbers), None, initial=0) < 2.0**64)
+    return bool(_LARGEST_WHOLE <= np.fmax.reduce(np.abs(numbers), None, initial=0) <= 2.0**64)
 
 
 def _plain_numbers(cells: list[Cell], notation: Notation) -> Array | None:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from octcompat.io._fields import Kind, Notation, is_comment
 from octcompat.io._values import FileError
@@ -189,12 +189,10 @@ class _Finder:
             return 0 in self._typed or len(fields) != self._width
         if not self._hints.may_have_title:
             return False
-        fits, misfits = self._compare(fields)
-        if self._kind(next(filter(None, fields))) != "word":  # only a summary: "150,4,red,blue"
-            is_short = len(fields) * 2 <= self._width
-            return is_short and len(misfits) > 1 and all(map(str.isdecimal, fits))
+        if self._kind(next(filter(None, fields))) != "word":
+            return False
         if len(fields) == self._width:
-            return bool(misfits) and not self._is_broad(fields)
+            return bool(self._compare(fields)[1]) and not self._is_broad(fields)
         kinds = Counter(map(self._kind, fields))
         if self._separator != " " and _filled(fields) > max(2, self._width // 2):
             return not (self._hints.wants_names or kinds["number"])  # names, but too few or many
@@ -265,33 +263,44 @@ class _Finder:
         is_index = len(set(index)) == len(index) and not any("." in label for label in index)
         return len(fields) == self._width - 1 and is_index and any(row[-1] for row in self._later)
 
+    def _value(self, field: str) -> float:
+        """A number, roughly, while the decimal mark is unknown."""
+        return Notation().number(field.replace(",", ".")) or 0
+
     def _steps(self, fields: list[str]) -> set[float]:
         """The differences between numbers that rise throughout. Otherwise, none."""
-        values = [self._notation.number(field.replace(",", ".")) or 0 for field in fields]
-        steps = {round(b - a, 9) for a, b in itertools.pairwise(values)}
+        steps = {round(b - a, 9) for a, b in itertools.pairwise(map(self._value, fields))}
         return steps if all(step > 0 for step in steps) else set()
 
     def _numbers_are_names(self, row: Row) -> bool:
         """Whether a first row with numbers in it holds names, such as years or 1, 2, 3."""
         fits, misfits = self._compare(row.fields)
-        if not misfits:
-            others = [self._compare(fields)[0] for fields in self._later]
-            below = list(itertools.chain(*others))
-            are_years = all(map(_YEAR.fullmatch, fits)) and not any(map(_YEAR.fullmatch, below))
-            stand_out = all(map(str.isdecimal, fits)) and not any(map(str.isdecimal, below))
-            has_label = len(fits) < _filled(row.fields) and not self._recurring(row.fields)
-            if len(fits) == 1:  # "state,2022"
-                are_fractions = all(re.search("[.,]", field) for field in below)
-                return has_label and are_years and are_fractions and bool(below)
-            if len(steps := self._steps(fits)) != 1 or steps in map(self._steps, others[-3:]):
-                return False
-            if has_label and (are_years or len(fits) >= (5 if stand_out else 12)):
-                return True
-            if not (are_years or len(fits) + has_label >= (3 if stand_out else 5)):
-                return False
-        if self._hints.wants_names:
+        verdict = "unclear" if misfits else self._judge_numbers(row.fields, fits)
+        if verdict == "unclear" and self._hints.wants_names:
             raise self._names_or_data(row, (misfits or [", ".join(fits[:4])])[0])
-        return False
+        return verdict == "names"
+
+    def _judge_numbers(
+        self, fields: list[str], fits: list[str]
+    ) -> Literal["names", "data", "unclear"]:
+        """Names rise in even steps. A label, years, or whole numbers above fractions add weight."""
+        others = [self._compare(other)[0] for other in self._later]
+        below = list(itertools.chain(*others))
+        are_years = all(map(_YEAR.fullmatch, fits)) and not any(map(_YEAR.fullmatch, below))
+        has_label = len(fits) < _filled(fields) and not self._recurring(fields)
+        if len(fits) == 1:  # "state,2022"
+            fractions = [field for field in below if "." in field or "," in field]
+            if not (has_label and are_years and len(fractions) * 2 > len(below)):
+                return "data"
+            largest = max(abs(self._value(field)) for field in below)
+            return "names" if largest < 100 else "unclear"
+        if len(steps := self._steps(fits)) != 1 or steps in map(self._steps, others[-3:]):
+            return "data"
+        stand_out = all(map(str.isdecimal, fits)) and not any(map(str.isdecimal, below))
+        if has_label and (are_years or len(fits) >= (5 if stand_out else 12)):
+            return "names"
+        is_long = len(fits) + has_label >= (3 if stand_out else 5)
+        return "unclear" if are_years or is_long else "data"
 
     def _names_or_data(self, row: Row, shown: str) -> FileError:
         return FileError(

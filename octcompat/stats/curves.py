@@ -33,7 +33,7 @@ from octcompat._octave.values import (
 from octcompat._random import RngArgument, Stream, randi, resolve_stream
 from octcompat.core.sums import ordered_sum
 from octcompat.stats import intervals
-from octcompat.stats.labels import Labels, as_labels
+from octcompat.stats.labels import UNSEEN, Labels, as_labels
 
 Area: TypeAlias = float | Floats
 
@@ -382,10 +382,18 @@ def _read_sample(
 
 
 def _places_of(wanted: object, classes: Labels) -> Integers:
-    """The places of one or more classes among the levels, leaving out any that is not there."""
+    """The places of one or more classes among the levels. A misspelt one is not passed over."""
     labels = as_labels(wanted)
-    places = [] if labels is None else labels.codes_in(classes.levels).tolist()
-    return np.array([place for place in dict.fromkeys(places) if place >= 0], np.int64)
+    if labels is None:
+        return np.empty(0, np.int64)
+    places = labels.codes_in(classes.levels)
+    found = np.array(list(dict.fromkeys(places[places >= 0].tolist())), np.int64)
+    if len(found) and len(absent := labels.codes[places == UNSEEN]):
+        raise _CHECK.error(
+            f"no row has the class {listed(labels.levels[absent].tolist())}. "
+            f"The labels are {listed(classes.levels.tolist())}."
+        )
+    return found
 
 
 def _with_prior(sample: _Sample, prior: object) -> _Sample:

@@ -306,16 +306,13 @@ def _take(data: Any, chosen: Integers, axis: int) -> Any:
 
 
 def _by_weight(value: object, n: int, count: int, replace: bool, stream: Stream) -> Integers:
-    vector = as_vector(value)
-    if vector is None or not (len(vector) and vector.min() >= 0 and vector.max() > 0):
+    if (vector := as_vector(value)) is None:
         raise OctaveError(f"datasample: {_BAD_WEIGHTS}")
-    if len(vector) != n:
+    is_infinite, texts = vector == math.inf, WeightTexts(*[_BAD_WEIGHTS] * 5)
+    weights = as_weights("datasample", np.where(is_infinite, 1, vector), len(vector), texts)
+    if len(weights) != n:
         raise OctaveError(f"datasample: {_WEIGHTS_OF_ANOTHER_SIZE}")
-    is_infinite = vector == math.inf
-    infinite = np.flatnonzero(is_infinite).tolist()
-    weights = np.where(is_infinite, 0, vector)
-    if weights.any():
-        weights = as_weights("datasample", weights, n, WeightTexts(*[_BAD_WEIGHTS] * 5))
+    weights, infinite = np.where(is_infinite, 0, weights), np.flatnonzero(is_infinite).tolist()
     if replace:
         side: Literal["left", "right"] = "right" if stream.dialect == "matlab" else "left"
         if not infinite:

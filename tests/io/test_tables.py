@@ -200,6 +200,7 @@ def test_ambiguous_files_name_the_cause(read, text, cause):
     [
         ("0,1,2\n0.5,0.1,0.7\n", {}, "line 1, with '0, 1, 2', may be names or data"),
         ("label,1,2\ncat,.5,.3\ndog,.1,.7\n", {}, "line 1, with '1, 2', may be names or data"),
+        ("Ann,2000\nBob,1850.5\n", {}, "line 1, with '2000', may be names or data"),
         ("p,x,s\np,y,t\ne,z,u\n", {}, "line 1, with 'p', may be names or data"),
         ("a,b\nleft,right\n1,2\n", {}, "VariableUnitsLine=2.*NumHeaderLines=1"),
         ("a,b,c,d\n1,2,3\n4,5,7\n", {}, "line 1 has 4 fields"),
@@ -219,6 +220,12 @@ def test_ambiguous_files_name_the_cause(read, text, cause):
 def test_readtable_refusals(text, options, cause):
     with pytest.raises(oc.OctaveError, match=cause):
         oc.readtable(written(text), **options)
+
+
+def test_a_long_row_is_refused_where_pandas_starts_a_chunk():
+    row = "1," * 511 + "1\n"
+    with pytest.raises(oc.OctaveError, match="line 1025 has 513 fields"):
+        oc.readmatrix(written(row * 1024 + "7," + row * 3))
 
 
 def test_a_missing_file():

@@ -94,6 +94,7 @@ def test_bounds_surround_the_area_of_precision_and_recall(kind):
     ("options", "message"),
     [
         ({"NegClass": ["fig", "plum"]}, "must not include the positive class"),
+        ({"NegClass": ["pear", "plumb"]}, "no row has the class 'plumb'"),
         ({"Weights": (WORDS == "fig") * 1.0}, "zero for the whole"),
         ({"Weights": np.full(7, INF)}, "Element 1 is inf"),
         ({"Prior": pd.Series({"pear": 0.9, "fig": 0.1})}, "plain pair"),

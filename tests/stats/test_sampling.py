@@ -55,6 +55,8 @@ def test_datasample_keeps_a_table_and_its_index():
     assert oc.datasample(table, 3, Weights=(table.a == 2) * 1.0).index.tolist() == [8, 8, 8]
     with pytest.raises(oc.OctaveError, match="another order"):
         oc.datasample(table, 1, Weights=table.a[::-1])
+    with pytest.raises(oc.OctaveError, match="Element 2 is nan"):
+        oc.datasample(table, 1, Weights=[1, np.nan, 2])
 
 
 def test_datasample_takes_other_containers():

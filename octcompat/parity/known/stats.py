@@ -549,6 +549,14 @@ KNOWN = (
             "x = perfcurve (Y, y, 1, 'BootType', 'student');",
         ),
     ),
+    Known(
+        "perfcurve",
+        "A list of classes, one of which no row has",
+        "passes over it, even if it is misspelt",
+        "an error",
+        refusal("no row has the class", _octave_gave_result),
+        ("x = perfcurve (Y, y, 1, 'NegClass', [2, 9]);",),
+    ),
     Known("perfcurve", "No output", "draws the curve", "returns X; `plot.roc_curve` draws"),
     Known(
         "crossval(f)",
