@@ -125,8 +125,7 @@ def test_a_fair_fit_of_noisy_data_is_not_replaced_by_an_overfitted_one(activatio
 
 
 def test_a_short_fit_that_is_hopeless_warns():
-    short = {"IterationLimit": 20, "LossTolerance": 0, "GradientTolerance": 0, "StepTolerance": 0}
-    rescued(lambda: oc.fitrnet(CARS, 1e-7 * MPG, **short, rng=1), "badly scaled")
+    rescued(lambda: oc.fitrnet(CARS, 1e-5 * MPG, IterationLimit=20, rng=0), "badly scaled")
 
 
 def test_noise_is_no_failure():
