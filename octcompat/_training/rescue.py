@@ -114,6 +114,8 @@ class Run:
             return False
         if len(self.losses) and self.losses[-1] <= _LEARNT * self.constant_loss:
             return False
+        if not np.ptp(self.problem.X, axis=0).any():
+            return False  # there was nothing to learn
         is_regression = self.problem.targets.ndim == 2 and self.constant_loss >= _TINY_VARIANCE
         learnt = _LEARNT_REGRESSION if is_regression else _LEARNT
         return self.share >= _USELESS or (self.share > learnt and bool(self.symptom))
