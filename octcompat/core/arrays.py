@@ -39,6 +39,7 @@ from octcompat.core.values import (
     numbers,
     padded,
     read_size,
+    reals,
     size_text,
     text,
     texts,
@@ -354,7 +355,7 @@ def find(x: Value, n: Value = None, direction: Value = "first", *, nargout: int 
         if (most := number("find", n)) < 1 or most != np.floor(most):
             raise OctaveError("find: N must be an integer")
         most = min(most, a.size + 1)
-        if direction not in ("first", "last"):
+        if text("find", direction) not in ("first", "last"):
             raise OctaveError('find: DIRECTION must be "first" or "last"')
         places = places[: int(most)] if direction == "first" else places[-int(most) :]
     shape: Shape = (1, -1) if len(a) == 1 and a.ndim == 2 else (-1, 1)
@@ -472,7 +473,7 @@ rot90 = row("rot90", lambda x, k=1: np.rot90(array(x), whole("rot90", k)), "`k` 
 @function()
 def circshift(x: Value, n: Value, dim: Value = None) -> Value:
     """`x` rotated by `n` places along a dimension, or by a number for each dimension."""
-    a, shifts = array(x), elements(numbers("circshift", n))
+    a, shifts = array(x), elements(reals("circshift", n))
     if dim is not None and len(shifts) != 1:
         raise OctaveError("circshift: N must be a scalar when DIM is also specified")
     if len(shifts) == 1:

@@ -19,6 +19,7 @@ from octcompat.core.values import (
     floats,
     number,
     numbers,
+    reals,
     rounded,
     type_name,
 )
@@ -90,19 +91,13 @@ def log2(x: Value, *, nargout: int = 1) -> Value:
     """The logarithm to base 2, or with two outputs the fraction and the exponent."""
     if nargout < 2:
         return _log2(x)
-    fraction, exponent = np.frexp(_real("log2", _operand("log2", x)))
+    fraction, exponent = np.frexp(reals("log2", _operand("log2", x)))
     return fraction, exponent.astype(fraction.dtype)
-
-
-def _real(name: str, x: Value) -> Array:
-    if (a := floats(name, x)).dtype.kind == "c":
-        raise OctaveError(f"{name}: not defined for {type_name(a)}")
-    return a
 
 
 def _of_reals(name: str) -> _Unary:
     summary = f"The C library's `{name}` of each element."
-    return _each(name, lambda a: apply(name, _real(name, a)).astype(a.dtype, copy=False), summary)
+    return _each(name, lambda a: apply(name, reals(name, a)).astype(a.dtype, copy=False), summary)
 
 
 erf = _of_reals("erf")
@@ -114,7 +109,7 @@ def _special(name: str, fix: Callable[[Array, Array], Array] = lambda a, out: ou
     def compute(a: Array) -> Array:
         from scipy import special
 
-        return fix(a, getattr(special, name)(_real(name, a)))
+        return fix(a, getattr(special, name)(reals(name, a)))
 
     return _each(name, compute, f"SciPy's `{name}` of each element.")
 
@@ -205,7 +200,7 @@ def _of_pairs(
     name: str, compute: Callable[[Array, Array], Array], summary: str
 ) -> Callable[..., Value]:
     return row(
-        name, lambda x, y: arithmetic(name, name, compute, _real(name, x), _real(name, y)), summary
+        name, lambda x, y: arithmetic(name, name, compute, reals(name, x), reals(name, y)), summary
     )
 
 

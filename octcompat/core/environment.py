@@ -13,7 +13,9 @@ from typing import IO
 
 import numpy as np
 
-from octcompat import _random, io
+import octcompat._random as _random
+import octcompat.io as io
+from octcompat._octave.calls import octave_arity
 from octcompat._octave.errors import OctaveError, warn
 from octcompat.core.arrays import isequaln
 from octcompat.core.formatting import formatted
@@ -34,6 +36,7 @@ from octcompat.core.values import (
     is_struct,
     number,
     read_size,
+    reals,
     size_text,
     structs,
     text,
@@ -46,6 +49,10 @@ from octcompat.io._values import struct
 stdout, stderr = 1, 2
 _files: dict[int, IO[str]] = {}
 _state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None))
+
+
+def _path(caller: str, name: Value) -> str:
+    return os.fspath(name) if isinstance(name, os.PathLike) else text(caller, name)
 
 
 def _file(caller: str, fid: Value, use: str = "") -> IO[str]:
@@ -104,7 +111,7 @@ def fopen(name: Value, mode: Value = "r", *, nargout: int = 1) -> Value:
     fid = next(k for k in itertools.count(3) if k not in _files)
     try:
         _files[fid] = open(  # noqa: SIM115
-            os.fspath(name), plain, encoding="utf-8", errors="surrogateescape", newline=""
+            _path("fopen", name), plain, encoding="utf-8", errors="surrogateescape", newline=""
         )
     except OSError as failure:
         return -1, failure.strerror
@@ -136,6 +143,8 @@ def fgetl(fid: Value) -> Value:
 def feof(fid: Value) -> Value:
     """Whether a file has been read to its end."""
     file = _file("feof", fid)
+    if whole("feof", fid) < 3:
+        return np.False_
     return np.bool_(file.tell() >= os.fstat(file.fileno()).st_size)
 
 
@@ -151,7 +160,8 @@ def fileread(name: Value) -> Value:
 @function()
 def exist(name: Value, kind: Value = "any") -> Value:
     """2 for a file, 7 for a folder, 5 for a function of `core`, else 0. It cannot see variables."""
-    if kind not in ("any", "file", "dir", "builtin"):
+    name = _path("exist", name)
+    if text("exist", kind) not in ("any", "file", "dir", "builtin"):
         raise OctaveError('exist: the kind must be "file", "dir" or "builtin" here')
     if kind != "builtin" and os.path.isdir(name):
         return 7
@@ -270,7 +280,7 @@ def dlmwrite(path: Value, x: Value, separator: Value = ",") -> Value:
     content = (
         formatted("dlmwrite", mark.join(["%.16g"] * a.shape[1]) + "\n", [a.T]) if a.size else ""
     )
-    with open(os.fspath(path), "w", encoding="utf-8", newline="") as file:
+    with open(_path("dlmwrite", path), "w", encoding="utf-8", newline="") as file:
         file.write(content)
 
 
@@ -283,7 +293,7 @@ def csvwrite(path: Value, x: Value) -> Value:
 @function()
 def importdata(path: Value, separator: Value = None, header_rows: Value = None) -> Value:
     """The numbers of a text file. With lines of text above them, a struct that has `data`."""
-    if os.fspath(path).lower().endswith(".mat"):
+    if _path("importdata", path).lower().endswith(".mat"):
         found = load(path)
         return next(iter(vars(found).values())) if len(vars(found)) == 1 else found
     lines = fileread(path).removeprefix("\ufeff").splitlines()
@@ -352,7 +362,9 @@ def clock() -> Value:
 @function()
 def etime(earlier: Value, later: Value) -> Value:
     """The seconds between two readings of `clock`."""
-    first, second = (floats("etime", x).ravel() for x in (earlier, later))
+    first, second = (reals("etime", x).ravel() for x in (earlier, later))
+    if not len(first) == len(second) == 6:
+        raise OctaveError("etime: give two readings of clock, of six numbers each")
     starts = [datetime.datetime(*wholes("etime", reading[:5])) for reading in (first, second)]  # type: ignore[arg-type]
     return (starts[1] - starts[0]).total_seconds() + second[5] - first[5]
 
@@ -363,8 +375,10 @@ cputime = row("cputime", lambda: np.float64(time.process_time()), "Seconds of pr
 def _message(caller: str, template: Value, args: tuple[Value, ...]) -> tuple[str, str]:
     """The identifier, if there is one, and the text."""
     if is_struct(array(template)):
-        return fields_of(template).get("identifier", ""), fields_of(template)["message"]
-    has_identifier = args and re.fullmatch(r"[^\s%]*:[^\s%]*[^\s%:]", text(caller, template))
+        given = fields_of(array(template).flat[0]) if array(template).size else {}
+        return given.get("identifier", ""), text(caller, given.get("message", "unspecified error"))
+    template = text(caller, template)
+    has_identifier = args and re.fullmatch(r"[^\s%]*:[^\s%]*[^\s%:]", template)
     identifier, template, *data = (template, *args) if has_identifier else ("", template, *args)
     return identifier, (
         formatted(caller, template, data)
@@ -431,7 +445,7 @@ def assert_(observed: Value, *args: Value) -> Value:
 
 
 def _drawing(name: str) -> Callable[..., Value]:
-    draw = getattr(_random, name)
+    draw = octave_arity(name, prints_usage=True)(getattr(_random, name))
 
     def body(*args: Value, **options: Value) -> Value:
         _state.gammas = (None, None) if name == "rng" else _state.gammas
@@ -452,7 +466,7 @@ rng = _drawing("rng")
 @function()
 def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
     """Gamma-distributed numbers. They follow `rng`'s seed, which Octave's do not."""
-    a, b = aligned("gamrnd", floats("gamrnd", shape), floats("gamrnd", scale))
+    a, b = aligned("gamrnd", reals("gamrnd", shape), reals("gamrnd", scale))
     size = read_size("gamrnd", sizes) if sizes else np.broadcast_shapes(a.shape, b.shape)
     if any(z.size != 1 and z.shape != size for z in (a, b)):
         raise OctaveError("gamrnd: A and B must be scalars or of size SZ.")

@@ -274,4 +274,4 @@ def mat2str(x: Value, n: Value = 15, with_class: Value = "") -> Value:
         one = f"%.{digits[0]}g" + f"%+.{digits[-1]}gi" * (a.dtype.kind == "c")
         rows = formatted("mat2str", " ".join([one] * a.shape[1]) + "\n", [a.T]).splitlines()
     code = rows[0] if a.size == 1 else f"[{';'.join(rows) if a.size else ''}]"
-    return f"{class_name(a)}({code})" if with_class == "class" else code
+    return f"{class_name(a)}({code})" if str(with_class) == "class" else code

@@ -22,6 +22,7 @@ from octcompat.core.values import (
     is_vector,
     number,
     numbers,
+    text,
     whole,
 )
 
@@ -94,7 +95,7 @@ def norm(x: Value, p: Value = 2, opt: Value = None) -> Value:
         if isinstance(word, str) and word.lower() not in known:
             raise OctaveError(f"norm: unrecognized option: {word}")
     order = named[p.lower()] if isinstance(p, str) else number("norm", p)
-    if opt is not None:
+    if opt is not None and (opt := text("norm", opt)):
         return (
             _column_norms(a.T, order)[:, None] if opt.lower() == "rows" else _column_norms(a, order)
         )

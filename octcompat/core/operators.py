@@ -445,6 +445,8 @@ def cat(dim: Value, *parts: Value) -> Value:
 @function(listed=False)
 def cell_array(*rows: Sequence[Value]) -> Value:
     """`{a, b; c, d}`, as `cell_array([a, b], [c, d])`."""
+    if not all(isinstance(items, list | tuple) for items in rows):
+        raise OctaveError("cell_array: give a list of values for each row.")
     made = [cells([canonical(x) for x in items], (1, len(items))) for items in rows]
     if len({a.size for a in made if a.size}) > 1:
         raise OctaveError("number of columns must match")

@@ -25,6 +25,7 @@ from octcompat.core.values import (
     is_vector,
     numbers,
     padded,
+    reals,
     texts,
     type_name,
     whole,
@@ -92,7 +93,7 @@ class Along:
         if len(given) + ("all" in self.flags) > 1:
             start = usage if invalid or len(given) > 1 else f"{caller}:"
             raise OctaveError(f"{start} cannot set DIM or VECDIM with 'all' flag, or twice")
-        dims = elements(floats(caller, given[0]).real) if given else []
+        dims = elements(reals(caller, given[0])) if given else []
         for dim in dims:
             which = "DIM" if len(dims) == 1 else "in VECDIM"
             if not (dim >= 1 and dim % 1 == 0):
@@ -459,7 +460,7 @@ def sortrows(x: Value, columns: Value = None, *, nargout: int = 1) -> Value:
     """The rows in order of the given columns; a negative one descends."""
     if (a := array(x)).ndim > 2:
         raise OctaveError("sortrows: A must be a 2-D matrix")
-    chosen = range(1, a.shape[1] + 1) if columns is None else elements(numbers("sortrows", columns))
+    chosen = range(1, a.shape[1] + 1) if columns is None else elements(reals("sortrows", columns))
     if not builtins.all(1 <= abs(k) <= a.shape[1] and k % 1 == 0 for k in chosen):
         raise OctaveError("sortrows: all elements of C must be in the range [1, columns (A)]")
     order = np.arange(len(a))

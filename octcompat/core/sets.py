@@ -8,6 +8,8 @@ import numpy as np
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import sub2ind
 from octcompat.core.containers import as_function
+from octcompat.core.effort import quiet
+from octcompat.core.indexing import offsets
 from octcompat.core.operators import concatenate
 from octcompat.core.reductions import in_order, sort_keys, stable_order
 from octcompat.core.registry import function
@@ -186,7 +188,9 @@ def accumarray(
         if is_cell(given)
         else list(numbers("accumarray", given).T)
     )
-    shape = wholes("accumarray", size) or [int(column.max(initial=0)) for column in columns]
+    shape = wholes("accumarray", size) or [
+        int(quiet().run(offsets, column, 0, 1).max(initial=-1)) + 1 for column in columns
+    ]
     shape = shape + [1] * (2 - len(shape)) if columns else [0, 0]
     check_room("accumarray", tuple(shape))
     places = np.ravel(sub2ind(shape, *columns)) - 1 if columns else np.empty(0, int)

@@ -22,6 +22,7 @@ from octcompat.core.values import (
     is_vector,
     number,
     numbers,
+    reals,
     rounded,
     value,
     whole,
@@ -190,7 +191,7 @@ def quantile(x: Value, p: Value = None, dim: Value = None, method: Value = 5) ->
         raise OctaveError("quantile: P must be a numeric vector")
     if shares.size == 1 and (count := shares.item()) > 1 and count % 1 == 0:
         shares = array(np.arange(1, count + 1) / (count + 1))
-    if ((shares < 0) | (shares > 1)).any():
+    if not ((shares >= 0) & (shares <= 1)).all():
         raise OctaveError(
             "quantile: P values must range from 0 to 1, unless specifying N evenly spaced "
             "cumulative probabilities"
@@ -226,7 +227,7 @@ def prctile(x: Value, p: Value = None, dim: Value = None, method: Value = 5) -> 
     """`quantile`, in percent."""
     _data("prctile", x, "fiu", "X must be a numeric array")
     percents = _data("prctile", p, "fiu", "P must be a numeric vector")
-    if ((percents < 0) | (percents > 100)).any():
+    if not ((percents >= 0) & (percents <= 100)).all():
         raise OctaveError("prctile: P values must range from 0 to 100")
     return quantile(x, percents / 100, dim, method)
 
@@ -413,7 +414,7 @@ def corr(x: Value, y: Value = None) -> Value:
 @function(2)
 def corrcoef(x: Value, y: Value = None, *, nargout: int = 1) -> Value:
     """The correlations of the columns, or of two variables, and their p-values."""
-    if not array(x).size or (a := _observations("corrcoef", x, y)).size < 2:
+    if not array(x).size or (a := reals("corrcoef", _observations("corrcoef", x, y))).size < 2:
         return np.float64(np.nan), np.float64(np.nan)
     spreads = std(a, 0, 1)
     r = (array(cov(a)) / np.outer(spreads, spreads)).astype(DOUBLE)
@@ -451,7 +452,9 @@ def hist(y: Value, bins: Value = 10, norm: Value = None, *, nargout: int = 1) ->
     """The counts and centres of a number of bins, or of bins with given centres. Draws nothing."""
     a = floats("hist", _data("hist", y, "fiub", "Y must be real-valued"))
     matrix = a.reshape(-1, 1) if is_vector(a) else a.reshape(len(a), -1 if a.size else 0, order="F")
-    centres = np.sort(floats("hist", bins), None)
+    centres = np.sort(reals("hist", bins), None)
+    if not (centres.size and np.isfinite(centres).all()):
+        raise OctaveError("hist: bin specification must be a scalar or vector of finite numbers")
     if centres.size == 1:
         if (n := int(centres.item())) < 1:
             raise OctaveError("hist: number of bins NBINS must be positive")
@@ -472,7 +475,7 @@ def hist(y: Value, bins: Value = 10, norm: Value = None, *, nargout: int = 1) ->
         places = np.searchsorted(cuts, matrix)
     counts = _counts((places + 1) * (matrix == matrix), len(centres))
     if norm is not None:
-        if (total := floats("hist", norm).ravel()).size not in (1, counts.shape[1]):
+        if (total := reals("hist", norm).ravel()).size not in (1, counts.shape[1]):
             raise OctaveError("hist: NORM must be scalar or vector of length 'columns (Y)'")
         counts *= total / counts.sum(0)
     return (counts.T, centres) if is_vector(a) else (counts, centres[:, None])

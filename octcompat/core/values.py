@@ -243,6 +243,12 @@ def floats(caller: str, x: Value) -> Array:
     return a.astype(DOUBLE) if a.dtype.kind in "iu" else a
 
 
+def reals(caller: str, x: Value) -> Array:
+    if (a := floats(caller, x)).dtype.kind == "c":
+        raise OctaveError(f"{caller}: not defined for {type_name(a)}")
+    return a
+
+
 def number(caller: str, x: Value) -> float:
     if type(x) in REAL_SCALARS:
         return float(x)
