@@ -80,12 +80,14 @@ def running_sums(values: Floats, rows: int, out: Floats) -> None:
 
 @kernel
 def any_in_columns(mask: Mask) -> Mask:
-    found = np.zeros(mask.shape[1], np.bool_)
+    """For at least four rows. Four at once make the branch easy to predict."""
+    found = np.empty(mask.shape[1], np.bool_)
     for j in range(len(found)):
-        for i in range(len(mask)):
-            if mask[i, j]:
-                found[j] = True
-                break
+        seen = mask[0, j] | mask[1, j] | mask[2, j] | mask[3, j]
+        i = 4
+        while not seen and i < len(mask):
+            seen, i = mask[i, j], i + 1
+        found[j] = seen
     return found
 
 
@@ -93,10 +95,10 @@ def any_in_columns(mask: Mask) -> Mask:
 def spread(low: float, high: float, out: Floats) -> None:
     n = len(out)
     step, upper = (high - low) / (n - 1), out[n - n // 2 :]
+    for i in range(n // 2):  # only 32-bit counts become doubles a vector at a time
+        out[i] = low + np.int32(i) * step
     for i in range(n // 2):
-        out[i] = low + i * step
-    for i in range(n // 2):
-        upper[i] = high - (n // 2 - 1 - i) * step
+        upper[i] = high - np.int32(n // 2 - 1 - i) * step
     if n % 2:
         out[n // 2] = (low + high) / 2
     out[0], out[-1] = low, high

@@ -49,11 +49,8 @@ def _pairs(ufunc: Shortcut, on_floats: Shortcut) -> Shortcut:
 
 def _real(result: Array) -> Array | None:
     """None where NaN may stand for a complex number."""
-    return (
-        None
-        if math.isnan(result.flat[result.argmin()] if result.size < _SMALL else result.min())
-        else result
-    )
+    lowest = result.item(result.argmin()) if result.size < _SMALL else result.min()
+    return result if lowest == lowest else None
 
 
 def _array_power(x: Value, y: Value) -> Value:
@@ -194,7 +191,12 @@ def _any(x: Value) -> Value:
         return None
     if x.size == len(x):
         return np.True_ if np.count_nonzero(x) else np.False_
-    if x.size > _SMALL and x.flags.f_contiguous and pays_to_compile(_any, 4e-8 * x.shape[1]):
+    if (
+        x.size > _SMALL
+        and len(x) > 3
+        and x.flags.f_contiguous
+        and pays_to_compile(_any, 4e-8 * x.shape[1])
+    ):
         return compiled_kernels().any_in_columns(x)
     return np.logical_or.reduce(x)
 
