@@ -75,5 +75,7 @@ def measure(octave) -> Iterator[Row]:
         for code, ours in jobs.items():
             statement = code if " = " in code else f"y = {code}"
             theirs = octave_time(octave, statement, {"n": n}, _SETUP)
-            seconds = python_time(eval(f"lambda: {ours}", names))
+            job = eval(f"lambda: {ours}", names)
+            python_time(job)  # a loop may be compiled part of the way through this
+            seconds = python_time(job)
             yield Row(f"`{code}`", f"{n} x {n}", seconds, {"Octave": theirs}, {"Octave": target})
