@@ -31,6 +31,7 @@ nav:
       - models.md
       - fcnn.md
       - statistics.md
+      - core.md
       - random.md
       - files.md
       - tables.md
@@ -44,6 +45,7 @@ nav:
       - reference/models.md
       - reference/fcnn.md
       - reference/statistics.md
+      - reference/core.md
       - reference/random.md
       - reference/files.md
       - reference/figures.md

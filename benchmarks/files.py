@@ -33,7 +33,6 @@ def measure(octave) -> Iterator[Row]:
             for format in TARGETS:
                 yield from _save_and_load(octave, label, value, format)
         yield from _from_matlab(rng)
-        yield from _delimited(octave, rng.standard_normal((20_000, 10)))
     yield Row(
         "load",
         "carbig, bundled",
@@ -89,19 +88,3 @@ def _from_matlab(rng) -> Iterator[Row]:
         ("fitnet", lambda: loaded.net(X.T)),
     ]:
         yield Row(f"predict, MATLAB's {label}", "100,000 x 10", python_time(call), own)
-
-
-def _delimited(octave, matrix) -> Iterator[Row]:
-    label = "20,000 x 10 CSV"
-    np.savetxt("plain.csv", matrix, "%.17g", ",")
-    pd.DataFrame(matrix).add_prefix("x").to_csv("table.csv", index=False)
-    peers = {"Octave": octave_time(octave, "x = load ('plain.csv')")}
-    peers["NumPy"] = python_time(lambda: np.loadtxt("plain.csv", delimiter=","))
-    yield Row("load, plain text", label, python_time(lambda: oc.load("plain.csv")), peers)
-    pandas = {"pandas": python_time(lambda: pd.read_csv("table.csv"))}
-    for job, function, code in [
-        ("readmatrix", oc.readmatrix, "x = csvread ('table.csv', 1, 0)"),
-        ("readtable", oc.readtable, "x = readtable ('table.csv')"),
-    ]:
-        ours = python_time(lambda function=function: function("table.csv"))
-        yield Row(job, label, ours, {"Octave": octave_time(octave, code), **pandas})

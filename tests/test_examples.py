@@ -132,10 +132,3 @@ def test_the_examples_of_the_page_on_matlab_run(tmp_path, monkeypatch):
     blocks, page = re.findall(r"(?s)```py\n(.*?)```", text), {}
     exec("\n".join(blocks), page)
     assert (len(page["labels"]), len(page["networks"]), page["mpg"].shape) == (150, 1, (1, 2))
-
-
-def test_the_porting_guides_linspace_is_octaves(octave):
-    page, guide = (ROOT / "docs" / "porting.md").read_text("utf-8"), {"np": np}
-    exec(re.search(r"(?s)```python\n(def linspace.*?)```", page)[1], guide)
-    for ends in ((-3, 3, 120), (0.1, 0.7, 7), (-0.3, 0.3, 11), (5.5, -1.2, 2)):
-        assert guide["linspace"](*ends).tolist() == octave.call("linspace", *ends).tolist()

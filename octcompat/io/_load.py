@@ -22,6 +22,7 @@ from octcompat.io._plain import read_plain
 from octcompat.io._source import BLOCK_BYTES, MAX_UNPACKED, Builder, Request, Source
 from octcompat.io._text_reader import COMMENT_MARKS, TextReader
 from octcompat.io._values import FileError, cell, char_matrix, struct
+from octcompat.io._workbooks import is_workbook
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -144,6 +145,8 @@ def _read_file(file: IO[bytes], request: Request, files: ExitStack) -> Any:
     head = _head(file)
     if head.startswith(_binary_reader.MAGIC):
         return _binary_reader.BinaryReader(Source(file), request).read_variables()
+    if is_workbook(head):
+        raise FileError("it is an Excel workbook or an archive. Use readtable or readmatrix")
     if head.startswith(_HDF5):
         raise FileError("Octave's -hdf5 format is not supported. Save it with -binary or -v7")
     if _mat4_reader.byte_order(head):

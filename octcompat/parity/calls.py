@@ -111,9 +111,9 @@ def _differences(attempt: Attempt, printed: str, rtol: float, atol: float) -> It
 
 def counterpart(name: str) -> Any:
     """octcompat's public function or class of this name, figures aside. None if there is none."""
-    from octcompat import _random, fcnn, io, models, stats
+    from octcompat import _random, fcnn, io, models, stats, workspace
 
-    homes = (_random, io, stats, fcnn, models)
+    homes = (_random, io, workspace, stats, fcnn, models)
     return next((getattr(home, name) for home in homes if name in home.__all__), None)
 
 

@@ -216,3 +216,8 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(ModuleNotFoundError, match="'excel' extra"):
         oc.readtable(workbook())
+
+
+def test_load_says_what_reads_a_workbook():
+    with pytest.raises(oc.OctaveError, match="Use readtable or readmatrix"):
+        oc.load(workbook())
