@@ -1,8 +1,14 @@
+import importlib.util
+
 import pytest
 from hypothesis import settings
 
+from octcompat.io._subsystem import _import_mat_io
 from pytest_octcompat import octave  # noqa: F401 - also where the plugin is not installed
 from tests import slow
+
+if importlib.util.find_spec("matio"):  # before a test's own import of it changes pandas' settings
+    _import_mat_io()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
