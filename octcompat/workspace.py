@@ -107,10 +107,10 @@ def save(
 
 
 # The models are imported only for a file that has one.
-def _model(class_name: str, saved: SimpleNamespace, request: object) -> object:
+def _model(class_name: str, saved: SimpleNamespace, request: io.Request) -> object:
     from octcompat.models import model_from_file
 
-    return model_from_file(class_name, saved)
+    return model_from_file(class_name, saved, request.unpack)
 
 
 def _saved_form(value: object) -> io.SavedForm | None:

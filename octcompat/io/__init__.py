@@ -33,6 +33,7 @@ from octcompat.io._replace import replace_file as replace_file
 from octcompat.io._save import save as save
 from octcompat.io._save import write_variables as write_variables
 from octcompat.io._source import MAX_UNPACKED as MAX_UNPACKED
+from octcompat.io._source import Request as Request
 from octcompat.io._tables import readmatrix, readtable
 from octcompat.io._values import FunctionHandle, MatlabObject, StructArray
 from octcompat.io._values import Map as Map

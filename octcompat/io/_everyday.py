@@ -36,6 +36,12 @@ _LARGEST_DIMENSION = 2**31 - 1
 # The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
 _CHAR_COLUMNS = "char_columns"
 NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")
+# What Octave's classes would blur in a table's column, and `load` restores.
+TIME_UNITS = ("s", "ms", "us", "ns")
+PANDAS_TYPES = (
+    *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
+    *("Float32", "Float64", "float16", "boolean", "string", "str", "object"),
+)
 # A fixed-width array pads every string to the longest. Past this, the padding is not worth it.
 _PADDING_RATIO = 16
 _PADDING_ALWAYS_ALLOWED = 2**22
@@ -184,23 +190,45 @@ def _exact_object(class_name: str, fields: Mapping[str, object], level: Level) -
 
 
 def _frame_fields(frame: Any) -> dict[str, object]:
-    names = frame.columns.tolist()
-    if not (all(isinstance(name, str) for name in names) and frame.columns.is_unique):
-        raise FileError(
-            "the columns of a table need distinct names, as text. Rename them, or save to_numpy()"
-        )
-    if frame.index.nlevels > 1 or not isinstance(frame.index.name, str | None):
-        raise FileError("a table's index needs one level, named by text. Use reset_index()")
+    names, columns = frame.columns.tolist(), [column for _, column in frame.items()]
+    is_named = all(isinstance(name, str) for name in names) and frame.columns.is_unique
     fields: dict[str, object] = {
-        "VariableNames": cell(names),
-        "VariableValues": cell([column for _, column in frame.items()]),
+        "VariableNames": cell(names if is_named else [f"Var{k + 1}" for k in range(len(names))]),
+        "VariableValues": cell(columns),
+        "VariableTypes": cell([_pandas_type(column) for column in columns]),
         "Height": len(frame),
         "Attributes": Map(frame.attrs),
     }
     is_counted = is_pandas(frame.index, "RangeIndex") and frame.index.name is None
     if not (is_counted and (frame.index.start, frame.index.step) == (0, 1)):
-        fields |= {"Index": frame.index, "IndexName": frame.index.name or ""}
+        fields["RowLabels"] = _axis_fields(frame.index)
+    if not is_named or frame.columns.names != [None]:
+        fields["ColumnLabels"] = _axis_fields(frame.columns)
     return fields
+
+
+def _pandas_type(column: Any) -> str:
+    name = column.dt.unit if column.dtype.kind in "Mm" else str(column.dtype)
+    return name if name in PANDAS_TYPES or name in TIME_UNITS else ""
+
+
+def _axis_fields(axis: Any) -> dict[str, object]:
+    import pandas as pd
+
+    if not all(isinstance(name, str | int | np.integer | None) for name in axis.names):
+        raise FileError("the names of a table's axes must be text or whole numbers")
+    numbered = axis.set_names([None] * axis.nlevels)  # or a number might be taken for a name
+    levels = {f"Level{k + 1}": numbered.get_level_values(k) for k in range(axis.nlevels)}
+    return {
+        "Levels": pd.DataFrame({key: pd.Series(x, dtype=x.dtype) for key, x in levels.items()}),
+        "Names": cell([_whole(name) for name in axis.names]),
+        "Frequency": getattr(axis, "freqstr", None) or "",
+    }
+
+
+def _whole(value: object) -> object:
+    """In a table, a Python integer stays one."""
+    return np.int64(value) if type(value) is int and abs(value) < 2**63 else value
 
 
 def _exact_column(column: Any, level: Level) -> Any:
@@ -233,7 +261,11 @@ def _exact_column(column: Any, level: Level) -> Any:
         return _exact_array(texts.astype(np.dtypes.StringDType(na_object=np.nan)), level)
     if missing.any() and values.dtype.kind in "iu" and (abs(column.dropna()) > 2**53).any():
         raise FileError("integers beside missing values are too large for a double")
-    return _exact_array(column.to_numpy(), level)
+    array = column.to_numpy()
+    if array.dtype == object and not are_all_text(items := array.tolist()):
+        items = [np.nan if gap else _whole(x) for x, gap in zip(items, missing, strict=True)]
+        array = np.array(items, float) if values.dtype.kind == "b" else cell(items, (-1,))
+    return _exact_array(array, level)
 
 
 def _exact_array(array: Array, level: Level) -> Any:

@@ -5,6 +5,7 @@ mat-io's converters are no substitute: they drop time zones, and wrap dates afte
 
 import contextlib
 import math
+import re
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -12,14 +13,13 @@ from typing import Any
 import numpy as np
 
 from octcompat._octave.values import is_empty
-from octcompat.io._everyday import simplify
+from octcompat.io._everyday import PANDAS_TYPES, TIME_UNITS, simplify
 from octcompat.io._source import Builder, Request, checked_shape
 from octcompat.io._times import from_milliseconds, time_zone
 from octcompat.io._values import (
     CHAR,
     CLASS_FIELD,
     Array,
-    FileError,
     FunctionHandle,
     Map,
     MatlabObject,
@@ -36,6 +36,7 @@ from octcompat.io._values import (
 
 _STRING = np.dtypes.StringDType(na_object=np.nan)
 _MISSING_STRING = 2**64 - 1
+_FREQUENCY = re.compile(r"-?\d{0,4}[A-Za-z-]+")
 _NEWEST_LAYOUT = {"table": 5, "timetable": 7}
 _BYTES_PER_COLUMN = 2**12
 _BYTES_PER_DATE = 2**12  # stands for the time that a step of the calendar takes, too
@@ -80,7 +81,9 @@ def handle_of(request: Request, description: Any) -> Any:
     handle = getattr(description, "function_handle", None)
     text, workspace = getattr(handle, "function", None), getattr(handle, "workspace", None)
     if not isinstance(text, str):
-        raise FileError("the file is corrupt: a function handle has no text")
+        blank = placeholder(request, "function_handle", {})  # an app's unset callback is one
+        blank.reason = "it is an empty function handle"
+        return blank
     captured: dict[str, Any] = {}
     if isinstance(workspace, MatlabObject):
         with contextlib.suppress(ModuleNotFoundError):  # the text alone needs no extra
@@ -225,6 +228,8 @@ def _frame(
     taken = set(own)
     for place, (name, value) in enumerate(zip(own, elements_of(data), strict=True)):
         for label, column in _columns(name, value, rows, request):
+            if len(column) != rows:  # pandas would repeat a lone value, however many times
+                raise ValueError(f"its variable {name[:80]!r} does not have {rows} rows")
             while label in columns or (label != name and label in taken):
                 label += "_1"
             columns[label], origins[label] = column, place
@@ -307,12 +312,44 @@ def _regular_times(saved: SimpleNamespace, rows: int, request: Request) -> Any:
     return origin + pd.TimedeltaIndex(from_milliseconds(np.arange(rows) * 1000 / rate, "m"))
 
 
+def _saved_axis(saved: SimpleNamespace) -> Any:
+    import pandas as pd
+
+    names = [
+        name if isinstance(name, str) else name.item() if name.size else None
+        for name in saved.Names.flat
+    ]
+    levels = [pd.Index(level, level.dtype) for _, level in saved.Levels.items()]
+    if len(levels) > 1:
+        return pd.MultiIndex.from_arrays(levels, names=names)
+    axis: Any = levels[0].set_names(names)
+    if _FREQUENCY.fullmatch(saved.Frequency):
+        with contextlib.suppress(ValueError):  # a calendar with holidays of its own
+            axis.freq = saved.Frequency
+    return axis
+
+
+def _retyped(column: Any, name: str) -> Any:
+    if name in TIME_UNITS:
+        return column.dt.as_unit(name)
+    return column.astype(name) if name in PANDAS_TYPES else column
+
+
 def _saved_frame(saved: SimpleNamespace, request: Request) -> Any:
-    index = _index(saved.Index) if hasattr(saved, "Index") else None
-    if index is not None:
-        index.name = saved.IndexName or None
+    import pandas as pd
+
     rows = int(saved.Height.item())
-    frame = _frame(request, saved.VariableNames, saved.VariableValues, rows, index, {})
+    frame = _frame(request, saved.VariableNames, saved.VariableValues, rows, None, {})
+    if hasattr(saved, "VariableTypes"):
+        types = zip(frame.items(), _texts(saved.VariableTypes), strict=True)
+        columns = {label: _retyped(column, name) for (label, column), name in types}
+        frame = pd.DataFrame(columns, frame.index, copy=False)
+    if hasattr(saved, "Index"):  # as the first such files had it
+        frame.index = _index(saved.Index).rename(saved.IndexName or None)
+    if hasattr(saved, "RowLabels"):
+        frame.index = _saved_axis(saved.RowLabels)
+    if hasattr(saved, "ColumnLabels"):
+        frame.columns = _saved_axis(saved.ColumnLabels)
     frame.attrs = {key: simplify(note) for key, note in saved.Attributes.items()}
     return frame
 

@@ -77,8 +77,10 @@ def predict_function(handle: FunctionHandle) -> PredictFunction | FunctionHandle
         if isinstance(value, MatlabObject) and handle.partition(")")[2].startswith("predict("):
             raise ValueError(f"it predicts with a {value.class_name}, and {value.reason}")
         if isinstance(value, Classifier | Regressor | PredictFunction):
-            *steps, model = _stages(handle)
-            if all(isinstance(step, Step) for step in steps) and not isinstance(model, Step):
+            *steps, model = [stage for stage in _stages(handle) if stage is not None] or [None]
+            if all(isinstance(step, Step) for step in steps) and isinstance(
+                model, Classifier | Regressor
+            ):
                 return PredictFunction(model, steps)
             raise _unsupported(handle)
     return handle
@@ -93,7 +95,10 @@ def _unsupported(function: object) -> ValueError:
 
 
 def _stages(function: object) -> list[Any]:
-    """What a function does, in order: steps, and perhaps a model."""
+    """What a function does, in order: steps, and perhaps a model.
+
+    None stands for one that does nothing, which must count towards the limit too.
+    """
     if isinstance(function, PredictFunction):
         return [*function.steps, function.model]
     if not isinstance(function, FunctionHandle):
@@ -102,7 +107,7 @@ def _stages(function: object) -> list[Any]:
     stages = _expression(found[2], found[1], function.captured) if found else None
     if stages is None or len(stages) > _MOST_STEPS:
         raise _unsupported(function)
-    return stages
+    return stages or [None]
 
 
 def _expression(text: str, x: str, captured: dict[str, Any]) -> list[Any] | None:

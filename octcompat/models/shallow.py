@@ -4,7 +4,7 @@ import copy
 import itertools
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +32,6 @@ _AFTERWARDS: dict[str, Callable[[Floats], Floats]] = {
     "satlin": lambda n: np.clip(n, 0.0, 1.0),
     "satlins": lambda n: np.clip(n, -1.0, 1.0),
 }
-_CENTRES = {"mapminmax": "ymin", "mapstd": "ymean"}
 _BLOCK_VALUES = 2**16  # processed and predicted at a time, while they are in cache
 
 
@@ -66,6 +65,24 @@ class _Selection(NamedTuple):
         x = np.tile(self.filled, (len(y), 1))
         x[:, self.kept] = y
         return x
+
+
+class _Unknowns(NamedTuple):
+    """`fixunknowns`. Such a variable has its mean where it is NaN, and is followed by a 0 there."""
+
+    unknown: Integers
+    means: Floats
+
+    def apply(self, x: Floats) -> Floats:
+        y, missing = x.copy(), np.isnan(x[:, self.unknown])
+        y[:, self.unknown] = np.where(missing, self.means, x[:, self.unknown])
+        return np.insert(y, self.unknown + 1, ~missing, axis=1)
+
+    def reverse(self, y: Floats) -> Floats:
+        raise OctaveError("sim: 'fixunknowns' is not supported on a network's outputs.")
+
+
+_Step: TypeAlias = _Rescaling | _Selection | _Unknowns
 
 
 class ShallowNetwork:
@@ -177,7 +194,8 @@ def sim(net: ShallowNetwork, x: ArrayLike) -> Floats:
     Returns
     -------
     ndarray
-        A row per output and a column per observation. A missing input makes its column NaN.
+        A row per output and a column per observation. A missing input makes its column NaN,
+        unless the network has a `fixunknowns` step for it.
     """
     if not isinstance(net, ShallowNetwork | MatlabObject):  # the latter says why it is unusable
         raise OctaveError("sim: net must be a network from load. For other models, use predict.")
@@ -215,16 +233,36 @@ def _numbers(value: object, count: int) -> Floats:
     return numbers
 
 
-def _steps(port: SimpleNamespace) -> tuple[list[_Rescaling | _Selection], int, int]:
+def _rescaling(name: str, settings: SimpleNamespace, width: int) -> _Rescaling:
+    is_range = name == "mapminmax"
+    centre = float((settings.ymin if is_range else settings.ymean).item())
+    if hasattr(settings, "gain"):
+        return _Rescaling(_numbers(settings.xoffset, width), _numbers(settings.gain, width), centre)
+    # Older releases keep only the statistics.
+    offset = _numbers(settings.xmin if is_range else settings.xmean, width)
+    spread = _numbers(settings.xmax, width) - offset if is_range else _numbers(settings.xstd, width)
+    if not np.all((spread > 0) & np.isfinite(spread)):
+        raise ValueError(f"an older release's {name!r} of a constant variable is not supported")
+    wanted = settings.ymax.item() - centre if is_range else settings.ystd.item()
+    return _Rescaling(offset, wanted / spread, centre)
+
+
+def _steps(port: SimpleNamespace) -> tuple[list[_Step], int, int]:
     """The processing of the input or the output, and the count of variables before and after."""
-    steps: list[_Rescaling | _Selection] = []
+    steps: list[_Step] = []
     outer = width = int(port.size.item())
+    if not hasattr(port, "processFcns"):  # the oldest releases had no processing
+        return steps, outer, width
     for name, settings in zip(port.processFcns.flat, port.processSettings.flat, strict=True):
         if getattr(settings, "no_change", False):
             continue
-        if name in _CENTRES:
-            offset, gain = (_numbers(part, width) for part in (settings.xoffset, settings.gain))
-            steps.append(_Rescaling(offset, gain, float(getattr(settings, _CENTRES[name]).item())))
+        if name in ("mapminmax", "mapstd"):
+            steps.append(_rescaling(name, settings, width))
+        elif name == "fixunknowns":
+            means = _numbers(settings.xmeans, width)
+            unknown = np.flatnonzero(np.isin(np.arange(1, width + 1), settings.unknown))
+            steps += [_Unknowns(unknown, means[unknown])] if len(unknown) else []
+            width += len(unknown)
         elif name == "removeconstantrows":
             kept, removed = (
                 np.ravel(x).astype(np.int64) - 1 for x in (settings.keep, settings.remove)

@@ -243,6 +243,8 @@ def test_any_other_object_is_a_placeholder_that_raises_when_used(version):
         (categorical([[9]], "a"), "codes"),
         (table(1, props=struct(minCompatibleVersion=99.0), a=1.0), "a later MATLAB"),
         (table(5, a=np.ones((2, 1))), "reshape"),
+        (table(10**12, a=categorical([[1, 1]], "a")), "'a' does not have 1000000000000 rows"),
+        (instance("function_handle_object", any=np.empty((0, 0))), "an empty function handle"),
         (instance("string", any=np.array([[1, 2, 1, 1, 99, 97]], np.uint64)), "cut short"),
         (instance("table", data=1.0), "not laid out as expected"),
     ],
@@ -322,6 +324,48 @@ def test_loading_changes_no_setting_of_pandas():
     environment = {**os.environ, "PYTHONPATH": str(Path(oc.__file__).parents[1])}
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment)
     assert printed.split() == [b"3", b"False"]
+
+
+def odd_frames():
+    pair, gap = {"v": [1.5, 2]}, [1, None]
+    nullable = {name: pd.array(gap, name) for name in ("Int64", "UInt8", "Float32", "boolean")}
+    times = {unit: pd.to_timedelta(gap, "s").as_unit(unit) for unit in ("s", "ms", "us", "ns")}
+    texts = {name: pd.Series(["a", np.nan], dtype=name) for name in ("string", "str", "object")}
+    typed = pd.DataFrame(nullable | times | texts | {"half": np.ones(2, "f2")})
+    groups = pd.DataFrame({"p": ["a", "b"], "q": pd.Categorical([4, 6]), **pair})
+    return {
+        "typed": typed,
+        "no_rows": typed[:0],
+        "all_missing": typed[1:],
+        "numbered": pd.DataFrame(np.eye(3)).set_index([1, 0]),
+        "repeated": pd.DataFrame(np.eye(2), columns=["a", "a"]),
+        "grouped": groups.groupby(["p", "q"]).agg(["min", "max"]),
+        "margins": pd.crosstab(groups.p, pd.Series([4, 6], name="n"), margins=True),
+        "daily": pd.DataFrame(pair, pd.date_range("2025", periods=2, tz="Europe/Oslo", unit="s")),
+    }
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("squeeze", [True, False])
+def test_a_frame_comes_back_with_its_dtypes_and_axes(format, squeeze):
+    frames = odd_frames()
+    for name, again in vars(round_trip(frames, format, squeeze)).items():
+        assert_frame_equal(again, frames[name], check_exact=True, obj=name)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_stored_frames_open(format):
+    """Never regenerate these fixtures: they stand for the files that users keep."""
+    stored = oc.load(FIXTURES / f"frames-{format}.mat")
+    for name, frame in odd_frames().items():
+        assert_frame_equal(getattr(stored, name), frame, check_exact=True, obj=name)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_what_is_missing_in_a_column_of_objects_stays_missing(format):
+    frame = pd.DataFrame({"a": [True, None, "x", pd.NA, 2**60 + 1]})
+    again = round_trip(frame, format).a
+    assert (again.dropna().tolist(), len(again)) == ([True, "x", 2**60 + 1], 5)
 
 
 @pytest.mark.parametrize("format", FORMATS)

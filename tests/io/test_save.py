@@ -118,8 +118,7 @@ def containing_itself():
     ("value", "format", "message"),
     [
         (print, "text", "cannot hold a builtin_function"),
-        (pd.DataFrame([[1]]), "text", "distinct names, as text"),
-        (pd.DataFrame({"a": [1], "b": 2}).set_index(["a", "b"]), "text", "one level"),
+        (pd.DataFrame({"a": [1]}).rename_axis([(1, 2)]), "text", "text or whole numbers"),
         (pd.Series(["a", 1], dtype="category"), "text", "all text or all numbers"),
         (pd.Series([2**60, None], dtype="Int64"), "text", "too large for a double"),
         (pd.Timestamp(0, tz="dateutil/Europe/Oslo"), "text", "IANA name"),

@@ -146,6 +146,7 @@ def shallow(weights, biases, functions, before=(), after=(), *, wrapped=False, *
     def port(steps, size):
         settings = (struct(**{"no_change": False} | given) for _, given in steps)
         size += sum(np.size(given.get("remove", ())) for _, given in steps)
+        size -= sum(np.size(given.get("unknown", ())) for _, given in steps)
         names = cell(*(name for name, _ in steps))
         return struct(size=float(size), processFcns=names, processSettings=cell(*settings))
 

@@ -1,5 +1,6 @@
 """Networks that MATLAB's `fitcnet` and `fitrnet` trained, and our own models through `save`."""
 
+import dataclasses
 import functools
 import pickle
 from pathlib import Path
@@ -188,6 +189,26 @@ def test_any_other_step_is_an_error_and_never_skipped(text):
     assert outputs(model.ClassificationNeuralNetwork) == outputs(fitted())
 
 
+def test_steps_that_do_nothing_cannot_multiply_without_end():
+    step = captured_handle("@(x)x")
+    model = oc.compact(fitted())
+    assert len(loaded(export(model, NAMES, step=step)).predictFcn(TABLE)) == 150
+    for _ in range(8):
+        step = captured_handle(f"@(x){'f(' * 40}x{')' * 40}", f=step)
+    assert "it has the step" in loaded(export(model, NAMES, step=step)).predictFcn.reason
+
+
+def test_the_limit_covers_what_a_model_would_build():
+    model, many = oc.compact(fitted()), labels(np.arange(20_000.0))
+    wide = instance("Impl", LayerWeights=cell(np.empty((0, 2**30))))
+    for saved in (
+        trained(model, {"PredictorNames": 3.0}, NeuralNetworkImpl=wide),
+        trained(model, classes={"ClassNames": many, "NonzeroProbClasses": many}),
+    ):
+        with pytest.raises(oc.OctaveError, match="unpacks to more than"):
+            loaded(saved)
+
+
 def test_an_export_of_another_kind_of_model_names_it():
     function = loaded(handle("@(x)predict(m,x)", m=instance("ClassificationSVM", Bias=1.0)))
     with pytest.raises(oc.OctaveError, match="predicts with a ClassificationSVM"):
@@ -208,6 +229,19 @@ def test_save_takes_models_anywhere_and_load_gives_them_back(response, format):
     assert (type(again.Mdl), type(again.s.both[0])) == (type(model), type(model.compact()))
     assert outputs(again.Mdl) == outputs(again.s.both[0]) == outputs(model)
     assert again.Mdl.resubLoss() == model.resubLoss()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_whole_numbers_stay_whole(format):
+    given = IRIS.meas, np.arange(150) // 50
+    model = oc.fitcnet(*given, ValidationData=given, IterationLimit=2, rng=oc.Stream(1))
+    trials = {"Layer_1_Size": np.array([3, 7]), "Objective": np.ones(2), "Runtime": np.ones(2)}
+    model = model._from_fields(dataclasses.replace(model._fields, SearchTrials=trials))
+    again = round_trip(model, format)
+    assert (outputs(again, IRIS.meas), again.Y.dtype) == (outputs(model, IRIS.meas), np.int64)
+    assert type(again.ConvergenceInfo.ValidationChecks) is int
+    found = (one.HyperparameterOptimizationResults.Trials for one in (again, model))
+    pd.testing.assert_frame_equal(*found)
 
 
 def cars():
@@ -239,8 +273,9 @@ def test_a_custom_transform_is_refused_and_a_damaged_model_says_what_is_wrong():
     model = oc.compact(fitted())
     oc.save("file", {"Mdl": model})
     model.ScoreTransform = np.sqrt
-    with pytest.raises(oc.OctaveError, match="save: 'ScoreTransform' is a custom function"):
-        oc.save("file", {"Mdl": model})
+    for custom in model, fitted(KFold=2, ScoreTransform=np.sqrt):
+        with pytest.raises(oc.OctaveError, match="save: 'ScoreTransform' is a custom function"):
+            oc.save("file", {"Mdl": custom})
     Path("file").write_text(Path("file").read_text().replace("name: Sigma", "name: Gone"))
     with pytest.raises(oc.OctaveError, match="variable 'Sigma' is missing"):
         oc.load("file").Mdl.predict(TABLE)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import octcompat as oc
-from tests.io.matlab import real_files, write
+from tests.io.matlab import cell, real_files, struct, write
 from tests.io.support import FIXTURES, FORMATS, round_trip
 from tests.models.matlab_layout import NOTHING, mapminmax, shallow
 
@@ -94,6 +94,28 @@ def test_constant_rows_are_dropped_and_put_back_and_idle_steps_do_nothing():
     net = loaded(WEIGHTS, BIASES, USUAL, before, [constant(1.0, [2.0, 3]), mapminmax(RANGES)])
     inner = (by_formula((X - 50) / 10 + 1, USUAL) + 1) * [[10], [4]] + [[10], [-1]]
     close(net(np.insert(X, 1, np.nan, axis=0)), np.insert(inner, 0, 9, axis=0))
+
+
+def test_fixunknowns_fills_in_the_mean_and_adds_a_row_that_marks_what_is_known():
+    step = "fixunknowns", {"unknown": 1.0, "xmeans": np.array([[7.0], [8]])}
+    net = loaded(WEIGHTS, BIASES, USUAL, [step])
+    inputs = np.array([[1, 7, np.nan], [1, 0, np.nan], [2, 3, np.nan]])
+    close(net([[1, np.nan, 1], [2, 3, np.nan]]), by_formula(inputs, USUAL))
+
+
+def test_an_older_release_keeps_statistics_and_no_gain():
+    def ranges(x):
+        low, high = x.min(axis=1, keepdims=True), x.max(axis=1, keepdims=True)
+        return "mapminmax", {"xmin": low, "xmax": high, "ymin": -1.0, "ymax": 1.0}
+
+    idle = "fixunknowns", {"unknown": NOTHING, "xmeans": np.ones((3, 1))}
+    close(loaded(WEIGHTS, BIASES, USUAL, [idle, ranges(X)], [ranges(RANGES)])(X), expected(X))
+    moments = {"xmean": np.full((3, 1), 50.0), "xstd": np.full((3, 1), 20.0), "ymean": 1, "ystd": 2}
+    net = loaded(WEIGHTS, BIASES, USUAL, [("mapstd", moments)])
+    close(net(X), by_formula((X - 50) / 10 + 1, USUAL))
+    assert "constant variable" in loaded(WEIGHTS, BIASES, USUAL, [ranges(X * 0)]).reason
+    bare = loaded(WEIGHTS, BIASES, USUAL, inputs=cell(struct(size=3.0)))
+    close(bare(X), by_formula(X, USUAL))
 
 
 def test_shapes_missing_values_and_many_columns():

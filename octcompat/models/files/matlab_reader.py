@@ -3,6 +3,7 @@
 Whatever would change its predictions, and has no counterpart here, is a ValueError that says so.
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +15,7 @@ from octcompat.io import FunctionHandle, MatlabObject, cell, saved_properties
 
 _NOTHING = np.empty((0, 0))
 _TRANSFORMS = "@classreg.learning.transform."
+_BYTES_PER_NAME = 256
 _TEXT_LABELS = (1, 2)  # a char matrix or a cell of strings, though both are stored as categoricals
 _SETTINGS = (
     *("IterationLimit", "GradientTolerance", "LossTolerance", "StepTolerance", "StandardizeData"),
@@ -22,7 +24,8 @@ _SETTINGS = (
 )
 
 
-def model_variables(saved: SimpleNamespace) -> dict[str, Any]:
+def model_variables(saved: SimpleNamespace, reserve: Callable[[int], None]) -> dict[str, Any]:
+    """`reserve` is told the bytes of whatever may be far larger than it is in the file."""
     data, network = saved.DataSummary, _inside(saved.NeuralNetworkImpl)
     if not is_empty(data.CategoricalPredictors):
         raise ValueError("MATLAB's coding of categorical predictors is not supported")
@@ -30,7 +33,9 @@ def model_variables(saved: SimpleNamespace) -> dict[str, Any]:
         raise ValueError("MATLAB's StandardizeResponses is not supported")
     names = data.PredictorNames
     if names.dtype != object:  # only their count
-        names = cell(default_names(network.LayerWeights.flat[0].shape[1]))
+        count = network.LayerWeights.flat[0].shape[1]
+        reserve(_BYTES_PER_NAME * count)
+        names = cell(default_names(count))
     variables = {
         "PredictorNames": names,
         "ExpandedPredictorNames": names,
@@ -47,7 +52,7 @@ def model_variables(saved: SimpleNamespace) -> dict[str, Any]:
         "LayerBiases": network.LayerBiases,
     }
     if hasattr(saved, "ClassSummary"):
-        variables |= _classes(saved.ClassSummary)
+        variables |= _classes(saved.ClassSummary, reserve)
         variables["ScoreTransform"] = _transform(saved.PrivScoreTransform)
     else:
         fallback = getattr(saved, "DefaultResponse", None)  # which earlier releases lack
@@ -65,12 +70,13 @@ def _labels(labels: MatlabObject) -> Any:
     return cell(list(saved.L), (-1, 1)) if saved.Type.item() in _TEXT_LABELS else saved.L
 
 
-def _classes(summary: SimpleNamespace) -> dict[str, Any]:
+def _classes(summary: SimpleNamespace, reserve: Callable[[int], None]) -> dict[str, Any]:
     names, learnt = _labels(summary.ClassNames), _labels(summary.NonzeroProbClasses)
     if not np.array_equal(names, learnt):
         raise ValueError(
             "ClassNames in another order than the data's, or unused, are not supported"
         )
+    reserve(32 * len(names) ** 2)
     default = 1 - np.eye(len(names))
     cost = default if is_empty(summary.Cost) else summary.Cost
     by_cost = not np.array_equal(cost, cost.max() * default)

@@ -199,6 +199,8 @@ def _training_fields(saved: _Variables, fields: Mapping[str, Any], kind: Kind) -
         value = set_aside if as_struct(value) is None else value
         stated = as_count(_member(value, "Iterations"), 0) or 0  # MATLAB may keep no history
         summary = {name: _figure(item) for name, item in vars(value).items() if name != "History"}
+        if (checks := as_count(summary.get("ValidationChecks"), 0)) is not None:
+            summary["ValidationChecks"] = checks
         training["ConvergenceInfo"] = summary | {"Iterations": count or stated}
     with saved.reading("HyperparameterOptimizationResults", np.empty((0, 0))) as value:
         if trials := as_struct(value):

@@ -8,7 +8,7 @@ import numpy as np
 from octcompat._data.tables import level_texts
 from octcompat._octave.errors import OctaveError
 from octcompat.io import cell, write_variables
-from octcompat.models.fields import FullFields, NetworkFields
+from octcompat.models.fields import Fields, FullFields, NetworkFields
 
 # Every other vector is a row.
 _COLUMNS = {"Y", "W", "RowsUsed", "ClassNames", "ValidationY", "ValidationW"}
@@ -36,15 +36,21 @@ def write_model(class_name: str, fields: NetworkFields, fname: object) -> None:
     write_variables(caller, fname, variables, "binary")
 
 
-def model_variables(caller: str, class_name: str, fields: NetworkFields) -> dict[str, Any]:
-    """The exact values of a model file."""
-    fields.require_layers(class_name)
+def require_named_transform(caller: str, fields: Fields) -> str:
+    """Return which property holds the transform."""
     option = "ScoreTransform" if fields.is_classifier else "ResponseTransform"
     if callable(getattr(fields, option)):
         raise OctaveError(
             f"{caller}: '{option}' is a custom function, which a model file cannot hold. Set it "
             "to 'none' before saving and assign it again after loading."
         )
+    return option
+
+
+def model_variables(caller: str, class_name: str, fields: NetworkFields) -> dict[str, Any]:
+    """The exact values of a model file."""
+    fields.require_layers(class_name)
+    option = require_named_transform(caller, fields)
     names = [*_OF_EVERY_MODEL, option, *["ClassNames", "Prior", "Cost"] * fields.is_classifier]
     if fields.LevelReading != "lost":  # Octave's own files lack them, but its loadmodel takes them
         names.append("PredictorLevels")
@@ -78,9 +84,9 @@ def _saved_training(fields: FullFields) -> dict[str, Any]:
     if not len(fields.TrainingHistory["Iteration"]):
         # Octave cannot load a summary beside an empty history, so put it where it won't look.
         history, summary = history | {"UserData": summary}, _NOTHING
-    search = {"HyperparameterOptimizationResults": fields.SearchTrials}
+    trials = {name: column[None] for name, column in fields.SearchTrials.items()}  # of any class
     return {
-        **(search if fields.SearchTrials else {}),
+        **({"HyperparameterOptimizationResults": trials} if trials else {}),
         **{name: getattr(fields, name) for name in ("X", "Y", "W", "RowsUsed")},
         **{name: parameters[name] for name in SOLVER_SETTINGS},
         "NumObservations": len(fields.X),
