@@ -207,6 +207,8 @@ def test_the_limit_covers_what_a_model_would_build():
     ):
         with pytest.raises(oc.OctaveError, match="unpacks to more than"):
             loaded(saved)
+    names = cell("n" * 100_000, *["x"] * 6000)  # which NumPy would pad to one length
+    assert "fewer or shorter" in loaded(trained(model, {"PredictorNames": names})).reason
 
 
 def test_an_export_of_another_kind_of_model_names_it():

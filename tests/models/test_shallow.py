@@ -101,6 +101,9 @@ def test_fixunknowns_fills_in_the_mean_and_adds_a_row_that_marks_what_is_known()
     net = loaded(WEIGHTS, BIASES, USUAL, [step])
     inputs = np.array([[1, 7, np.nan], [1, 0, np.nan], [2, 3, np.nan]])
     close(net([[1, np.nan, 1], [2, 3, np.nan]]), by_formula(inputs, USUAL))
+    after = "fixunknowns", {"unknown": 1.0, "xmeans": 7.0}
+    with pytest.raises(oc.OctaveError, match="not supported on a network's outputs"):
+        loaded(WEIGHTS, BIASES, USUAL, after=[after])(X)
 
 
 def test_an_older_release_keeps_statistics_and_no_gain():

@@ -12,6 +12,7 @@ import octcompat as oc
 from octcompat.parity.live.session import Job
 from octcompat.parity.values import to_json
 from tests.io.support import FORMATS, NA, as_value, bits, every_kind, exact_values, sorted_fields
+from tests.io.test_objects import odd_frames
 
 
 def in_octave(octave, code, **inputs):
@@ -193,3 +194,14 @@ def test_tables_and_models_are_structs_to_octave_and_survive_its_save(octave, fo
     again = oc.load("theirs")
     assert again.T.equals(T)
     assert bits(again.Mdl.resubPredict(nargout=2)[1]) == bits(Mdl.resubPredict(nargout=2)[1])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_frames_survive_octaves_load_and_save(octave, tmp_path, format):
+    frames, path = odd_frames(), tmp_path / "frames.mat"
+    oc.save(path, frames, format)
+    code = f"s = load (file); save ('-{format}', [file '2'], '-struct', 's');"
+    octave.run(code, {"file": str(path)})
+    again = oc.load(f"{path}2")
+    for name, frame in frames.items():
+        pd.testing.assert_frame_equal(getattr(again, name), frame, check_exact=True, obj=name)

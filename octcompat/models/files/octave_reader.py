@@ -20,7 +20,7 @@ from octcompat._octave.values import (
     as_vector,
     is_empty,
 )
-from octcompat.io import simplify
+from octcompat.io import MAX_UNPACKED, simplify
 from octcompat.models.fields import FullFields, NetworkFields
 from octcompat.models.files.octave_writer import SOLVER_SETTINGS
 from octcompat.models.inputs.class_names import parse_cost, parse_prior
@@ -281,8 +281,17 @@ def _figure(value: object) -> object:
     return float(vector[0]) if len(vector) else vector
 
 
+def _paddable(value: Any) -> Any:
+    """The simplified value, unless it is text that would be vast once padded to its longest."""
+    value = simplify(value)
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        longest = max((len(item) for item in value.flat if isinstance(item, str)), default=0)
+        _require(4 * longest * value.size <= MAX_UNPACKED, "hold fewer or shorter names")
+    return value
+
+
 def _texts(value: Any) -> Any:
-    texts = [value] if isinstance(value, str) else as_cellstr(simplify(value))
+    texts = [value] if isinstance(value, str) else as_cellstr(_paddable(value))
     _require(texts is not None, "hold text")
     return np.array(texts, str)
 
@@ -290,7 +299,7 @@ def _texts(value: Any) -> Any:
 def _labels(value: Any) -> Any:
     """A label vector of any of Octave's types."""
     if as_struct(value) is None:
-        labels = as_labels(simplify(value))
+        labels = as_labels(_paddable(value))
         if labels is None:
             raise _Unusable("it must be a vector of labels")
         return labels.rebuild(labels.codes)
