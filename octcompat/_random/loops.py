@@ -6,39 +6,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# About 0.05 s of interpreted work, a tenth of what loading Numba and a cached kernel takes.
-INTERPRETED_ITEMS = 50_000
+from octcompat._engine.effort import compiled, pays_to_compile
+
+_SECONDS_PER_ITEM = 1e-6  # in plain Python
 BLOCK = 2**14  # items per pass: temporaries stay in cache and Ctrl-C is seen
 
 
 class Loop:
-    """A loop over its first argument, compiled once the process has fed it enough items.
-
-    The function must call no other function of ours, and give the same bits both ways.
-    """
+    """A loop over its first argument. Once compiled, `run` is the kernel itself."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._items = 0
-        self._is_compiled = False
         self.run: Callable[..., Any] = self._interpret
 
-    def expect(self, count: int) -> None:
+    def expect(self, count: int) -> bool:
         """Compile now if `count` more items would make that worthwhile."""
-        if self._items + count > INTERPRETED_ITEMS:
+        if pays := pays_to_compile(self._function, _SECONDS_PER_ITEM * count):
             self.compile()
+        return pays
 
     def compile(self) -> None:
-        if not self._is_compiled:
-            from octcompat._engine.compiler import kernel
-
-            self.run = kernel(self._function)
-            self._is_compiled = True
+        self.run = compiled(self._function)
 
     def _interpret(self, items: NDArray[Any], *arguments: Any) -> Any:
-        self.expect(len(items))
-        self._items += len(items)
-        return (self.run if self._is_compiled else self._function)(items, *arguments)
+        return (self.run if self.expect(len(items)) else self._function)(items, *arguments)
 
 
 def sample_by_rejection(

@@ -62,16 +62,7 @@ else:
         globals().update(found, __all__=sorted(found))
 
     def __getattr__(name: str) -> object:
-        if name in (
-            *_TOPICS,
-            *_LANGUAGE,
-            "effort",
-            "kernels",
-            "libm",
-            "matrices",
-            "shortcuts",
-            "sums",
-        ):
+        if name in (*_TOPICS, *_LANGUAGE, "kernels", "libm", "matrices", "shortcuts", "sums"):
             return _importlib.import_module(f"{__name__}.{name}")
         if "__all__" not in globals() and (name == "__all__" or not name.startswith("_")):
             _load()

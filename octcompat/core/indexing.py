@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from octcompat._engine.effort import quiet
 from octcompat._octave.errors import OctaveError
-from octcompat.core.effort import quiet
 from octcompat.core.registry import ANY_NUMBER, function
 from octcompat.core.values import (
     CELL,

@@ -7,8 +7,8 @@ from types import ModuleType
 
 import numpy as np
 
+from octcompat._engine.effort import in_parts, pays_to_compile
 from octcompat._octave.values import Floats
-from octcompat.core.effort import in_parts, pays_to_compile
 
 
 def exp(values: Floats) -> Floats:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from octcompat._engine.effort import plain_or_compiled
 from octcompat._octave.errors import OctaveError
-from octcompat.core.effort import plain_or_compiled
 from octcompat.core.matrices import inverse, solve
 from octcompat.core.operators import minus, power, times
 from octcompat.core.reductions import Along, sum

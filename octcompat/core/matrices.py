@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from octcompat._engine.effort import in_parts, pays_to_compile, plain_or_compiled, quiet
 from octcompat._octave.errors import warn
 from octcompat._octave.values import Floats
-from octcompat.core.effort import in_parts, pays_to_compile, plain_or_compiled, quiet
 from octcompat.core.libm import compiled_kernels
 from octcompat.core.sums import ordered_sum
-from octcompat.core.values import DOUBLE, Array
+from octcompat.core.values import DOUBLE, Array, check_room
 
 _BLOCK = 2**16  # products held at a time
 
@@ -18,9 +18,13 @@ def product(a: Array, b: Array) -> Array:
     """Each element adds its products from first to last."""
     (rows, depth), columns = a.shape, b.shape[1]
     work = rows * depth * columns
+    if rows * columns > 2**24:
+        check_room("operator *", (rows, columns))
     if a.dtype != DOUBLE or not work or not pays_to_compile(product, 6e-6 + 3e-9 * work):
         return quiet().run(_plain_product, a, b)
     multiply: Callable[[Array, Array], Array] = compiled_kernels().product
+    if not (a.flags.aligned and b.flags.aligned):  # the kernel steps by whole doubles
+        a, b = a.copy(), b.copy()
     if work < 2**21:
         return multiply(a, b)
     # The kernel's lanes run along the rows of the result, so make those the long side.

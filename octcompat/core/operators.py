@@ -8,8 +8,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from octcompat._engine.effort import in_parts, quiet
 from octcompat._octave.errors import OctaveError
-from octcompat.core.effort import in_parts, quiet
 from octcompat.core.indexing import Deferred, in_field_order
 from octcompat.core.matrices import inverse, product, solve
 from octcompat.core.registry import function, row

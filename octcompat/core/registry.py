@@ -8,9 +8,9 @@ from typing import NamedTuple, ParamSpec
 
 import numpy as np
 
+from octcompat._engine.effort import quiet
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpacking
 from octcompat._octave.errors import OctaveError
-from octcompat.core.effort import quiet
 from octcompat.core.shortcuts import SHORTCUTS
 from octcompat.core.spellings import SPELLINGS, Spelling
 from octcompat.core.values import Value, value

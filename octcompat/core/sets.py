@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from octcompat._engine.effort import quiet
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import sub2ind
 from octcompat.core.containers import as_function
-from octcompat.core.effort import quiet
 from octcompat.core.indexing import offsets
 from octcompat.core.operators import concatenate
 from octcompat.core.reductions import in_order, sort_keys, stable_order

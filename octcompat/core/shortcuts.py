@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy import float64, ndarray
 
-from octcompat.core.effort import in_parts, pays_to_compile, quiet
+from octcompat._engine.effort import in_parts, pays_to_compile, quiet
 from octcompat.core.libm import apply, compiled_kernels
 from octcompat.core.matrices import product, solve
 from octcompat.core.sums import column_means, ordered_sum

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from octcompat._engine.effort import compiled, pays_to_compile
 from octcompat._octave.values import Floats, Mask
-from octcompat.core.effort import compiled, pays_to_compile
 
 
 def ordered_sum(x: NDArray[Any], axis: int = 0) -> Any:
@@ -45,7 +45,7 @@ def column_deviations(x: NDArray[Any], *, population: bool = False) -> Any:
 
 def column_squares(x: NDArray[Any]) -> Any:
     """Octave's `sumsq(x, 1)`. The caller silences NumPy's warnings."""
-    return ordered_sum(x * x) if x.size < 2**12 else _sweep(_add_squares, x, 0)[1]
+    return ordered_sum(x * x) if x.size < 2**12 else _squares(x, 0)
 
 
 def column_moments(
@@ -61,7 +61,7 @@ def column_moments(
     totals = _totals(x)
     centres = (ordered_sum(x) if x.dtype == np.float32 else totals[0]) / counts
     filled = x if omitted is None else np.where(omitted, centres, x)
-    squares = _sweep(_add_squares, filled, centres)[1]
+    squares = _squares(filled, centres)
     variances = np.where(counts == 1, squares * 0, squares / (counts - (not population)))[()]
     return _means(x, totals, counts), centres, variances
 
@@ -81,26 +81,32 @@ def _compensated(totals: NDArray[Any]) -> Any:
 
 def _totals(x: NDArray[Any]) -> NDArray[Any]:
     """The plain sums and their rounding errors, in double precision."""
-    return _sweep(_add_with_errors, x.astype(np.float64, copy=False), 0.0)
+    x = x.astype(np.float64, copy=False)
+    if pays_to_compile(_add_with_errors, 1e-5 + 2e-8 * x.size):
+        return _sweep(_add_with_errors, x, 0)
+    running = np.add.accumulate(np.concatenate((np.zeros((1, *x.shape[1:])), x)))
+    before, total = running[:-1], running[1:]
+    added = total - before
+    return np.array([running[-1], ordered_sum((before - (total - added)) + (x - added))])
+
+
+def _squares(x: NDArray[Any], centres: Any) -> Any:
+    """The sums of the squared distances from the centres."""
+    if pays_to_compile(_add_squares, 2e-6 + 5e-9 * x.size):
+        return _sweep(_add_squares, x, centres)[1]
+    return ordered_sum(np.square(x - np.asarray(centres, x.dtype)))
 
 
 def _sweep(loop: Callable[..., None], x: NDArray[Any], first: Any) -> NDArray[Any]:
-    """Run a loop over the columns. It works in two rows, which start as `first` and as zeros."""
+    """Run a compiled loop over the columns. It works in two rows, which start as `first` and 0."""
     matrix = x if x.ndim == 2 else x.reshape(len(x), math.prod(x.shape[1:]))
     rows, columns = matrix.shape
     sums = np.zeros((2, *x.shape[1:]), x.dtype)
     sums[0] = first
-    flat_sums = sums.reshape(2, columns)
-    if pays_to_compile(loop, rows * min(5e-7 * columns, 4e-6 + 5e-9 * columns)):
-        # Take as many rows of a column at a time as the memory order favours.
-        if matrix.flags.f_contiguous:
-            compiled(loop)(matrix.ravel("F"), rows, 1, rows, rows + 1, flat_sums)
-        else:
-            compiled(loop)(matrix.ravel(), rows, columns, 1, 8, flat_sums)
-    elif columns < 8:
-        loop(matrix.ravel(), rows, columns, 1, rows + 1, flat_sums)
-    else:  # as one column, whose values are whole rows
-        loop(matrix, rows, 1, 0, rows + 1, flat_sums[:, np.newaxis])
+    # Take as many rows of a column at a time as the memory order favours.
+    steps = (1, rows, rows + 1) if matrix.flags.f_contiguous else (columns, 1, 8)
+    values = matrix.ravel("F" if matrix.flags.f_contiguous else "C")
+    compiled(loop)(values, rows, *steps, sums.reshape(2, columns))
     return sums
 
 

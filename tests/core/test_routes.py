@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import sys
 import warnings
 
 import numpy as np
@@ -10,7 +11,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from octcompat import core
-from octcompat.core import effort, libm, matrices, shortcuts, sums
+from octcompat._engine import effort
+from octcompat.core import libm, matrices, shortcuts, sums
 from octcompat.core.registry import function
 from octcompat.core.spellings import SPELLINGS
 from tests.octave_parity.core_calls import distance
@@ -56,6 +58,30 @@ def test_products(monkeypatch, shape, orders):
 def test_the_c_library(monkeypatch, name):
     x = np.append(DRAWS.random(70_001) * 9, [0, 800, np.inf, np.nan] * (name != "sin"))
     assert_array_equal(*both_ways(monkeypatch, getattr(core, name), x))
+
+
+@pytest.mark.slow
+def test_products_of_a_field_of_packed_records(monkeypatch):
+    records = np.zeros((20, 20), [("id", "i4"), ("x", "f8")])
+    records["x"] = x = DRAWS.random((20, 20))
+    for found in both_ways(monkeypatch, core.mtimes, records["x"], records["x"]):
+        assert_array_equal(found, core.mtimes(x, x))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mean", "var", "sumsq"])
+def test_sums(monkeypatch, name):
+    x = DRAWS.standard_normal((500, 9)) * 10.0 ** DRAWS.integers(-8, 8, (500, 9))
+    x[:, 0], x[7, 1], x[9, 2] = -0.0, np.inf, np.nan
+    for given in (x, x.T, x[:, 5], x[:, 3:], x[:0], x.astype(np.float32)):
+        assert distance(*both_ways(monkeypatch, getattr(core, name), given)) == 0
+
+
+def test_a_job_is_compiled_sooner_once_numba_is_loaded(monkeypatch):
+    monkeypatch.delitem(sys.modules, "octcompat._engine.compiler", raising=False)
+    assert not effort.pays_to_compile(job := object(), 0.005)
+    monkeypatch.setitem(sys.modules, "octcompat._engine.compiler", None)
+    assert effort.pays_to_compile(job, 0)
 
 
 def test_the_first_largest_is_found_in_either_memory_order():

@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -175,7 +174,7 @@ def test_interpreted_and_compiled_loops_agree(generator, monkeypatch):
     for _, _, loop in found:
         loop.compile()
     compiled = draws()
-    monkeypatch.setattr(loops, "INTERPRETED_ITEMS", sys.maxsize)
+    monkeypatch.setattr(loops, "pays_to_compile", lambda *_: False)
     for module, name, loop in found:
         monkeypatch.setattr(module, name, loops.Loop(loop._function))
     assert_array_equal(draws(), compiled)

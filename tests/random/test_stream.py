@@ -129,7 +129,7 @@ def test_interpreted_and_compiled_normals_agree(keyword, module, name, monkeypat
     loop = getattr(module, name)
     loop.compile()
     compiled = seeded(keyword).normal(30_000)
-    monkeypatch.setattr(loops, "INTERPRETED_ITEMS", sys.maxsize)
+    monkeypatch.setattr(loops, "pays_to_compile", lambda *_: False)
     monkeypatch.setattr(module, name, loops.Loop(loop._function))
     assert_array_equal(seeded(keyword).normal(30_000), compiled)
 

@@ -2,14 +2,15 @@
 
 import contextvars
 import functools
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-# A third of what loading Numba takes, and about what one more cached kernel takes.
-_FIRST_PATIENCE, _LATER_PATIENCE = 0.15, 0.01
+# A third of what loading Numba takes, and of what one more cached kernel takes after that.
+_FIRST_PATIENCE, _LATER_PATIENCE = 0.15, 0.002
 _SHARED_FROM = 2**16
 
 _seconds: defaultdict[object, float] = defaultdict(float)
@@ -27,7 +28,8 @@ def pays_to_compile(job: object, seconds: float) -> bool:
     if job in _paid:
         return True
     _seconds[job] += seconds
-    if _seconds[job] > (_LATER_PATIENCE if _paid else _FIRST_PATIENCE):
+    is_loaded = "octcompat._engine.compiler" in sys.modules
+    if _seconds[job] > (_LATER_PATIENCE if is_loaded else _FIRST_PATIENCE):
         _paid.add(job)
     return job in _paid
 
