@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-# A third of what loading Numba takes, and of what one more cached kernel takes after that.
-_FIRST_PATIENCE, _LATER_PATIENCE = 0.15, 0.002
+# Seconds of plain work to put up with: about a third of what it takes to load Numba, then to load
+# the first of these kernels, which starts its allocator, and then to load one more.
+_BEFORE_NUMBA, _BEFORE_FIRST_KERNEL, _BEFORE_NEXT_KERNEL = 0.15, 0.02, 0.002
 _SHARED_FROM = 2**16
 
 _seconds: defaultdict[object, float] = defaultdict(float)
@@ -29,7 +30,8 @@ def pays_to_compile(job: object, seconds: float) -> bool:
         return True
     _seconds[job] += seconds
     is_loaded = "octcompat._engine.compiler" in sys.modules
-    if _seconds[job] > (_LATER_PATIENCE if is_loaded else _FIRST_PATIENCE):
+    patience = _BEFORE_FIRST_KERNEL if is_loaded else _BEFORE_NUMBA
+    if _seconds[job] > (_BEFORE_NEXT_KERNEL if _paid else patience):
         _paid.add(job)
     return job in _paid
 

@@ -67,7 +67,9 @@ else:
         if "__all__" not in globals() and (name == "__all__" or not name.startswith("_")):
             _load()
         if name not in globals():
-            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+            is_above = name in _importlib.import_module("octcompat").__all__
+            advice = f". It is octcompat.{name}" if is_above else ""
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'{advice}")
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -24,6 +24,7 @@ from octcompat.core.values import (
     Value,
     array,
     cast,
+    check_dimensions,
     check_room,
     class_name,
     common_class,
@@ -31,6 +32,7 @@ from octcompat.core.values import (
     field_names,
     filled,
     floats,
+    folded,
     is_cell,
     is_cellstr,
     is_struct,
@@ -61,10 +63,8 @@ def _class_named(caller: str, name: Value) -> Class:
 
 def _size_and_class(caller: str, args: Sequence[Value], dtype: Class) -> tuple[Shape, Class]:
     if len(args) > 1 and isinstance(args[-2], str) and args[-2] == "like":
-        args, dtype = (
-            args[:-2],
-            numbers(caller, args[-1]).real.dtype if array(args[-1]).dtype != LOGICAL else LOGICAL,
-        )
+        args, like = args[:-2], array(args[-1])
+        dtype = LOGICAL if like.dtype == LOGICAL else numbers(caller, like).real.dtype
     elif args and isinstance(args[-1], str):
         args, dtype = args[:-1], _class_named(caller, args[-1])
     return read_size(caller, args), dtype
@@ -226,7 +226,7 @@ def size(x: Value, *dims: Value, nargout: int = 1) -> Value:
             return shape
     if nargout < 2:
         return np.array(shape, np.int64)
-    return (*(shape + (1,) * nargout)[: nargout - 1], math.prod(shape[nargout - 1 :]))
+    return folded(shape, nargout)
 
 
 def _of_size(name: str, find: Callable[[Shape], Value], summary: str) -> Callable[[Value], Value]:
@@ -285,6 +285,9 @@ def isa(x: Value, kind: Value) -> Value:
 
 def _converter(name: str) -> Callable[[Value], Value]:
     def body(x: Value) -> Value:
+        if getattr(getattr(x, "dtype", None), "name", "") == "category":  # Octave gives the codes
+            codes = np.asarray(x.cat.codes if hasattr(x, "cat") else x.codes)[:, None]
+            x = np.where(codes < 0, np.nan, codes + 1.0)
         if (a := array(x)).dtype.kind == "O" or (name == "logical" and a.dtype.kind == "S"):
             if name == "logical":
                 raise OctaveError(f"logical: wrong type argument '{type_name(a)}'")
@@ -425,6 +428,8 @@ def repelem(x: Value, first: Value, *more: Value) -> Value:
             raise OctaveError(
                 "repelem: R must be a non-negative scalar, or one for each element of X"
             )
+        total = sum(counts) * (a.shape[axis] if len(counts) == 1 else 1)
+        check_room("repelem", (*a.shape[:axis], total, *a.shape[axis + 1 :]))
         a = a.repeat(counts, axis)
     return a
 
@@ -477,7 +482,9 @@ def circshift(x: Value, n: Value, dim: Value = None) -> Value:
     if dim is not None and len(shifts) != 1:
         raise OctaveError("circshift: N must be a scalar when DIM is also specified")
     if len(shifts) == 1:
-        shifts = [0] * (first_axis(a) if dim is None else whole("circshift", dim) - 1) + shifts
+        axis = first_axis(a) if dim is None else whole("circshift", dim) - 1
+        check_dimensions(axis + 1)
+        shifts = [0] * axis + shifts
     if a.size and len(shifts) > a.ndim:
         raise OctaveError(
             "circshift: N must be a vector, no longer than the number of dimensions in X"
@@ -516,11 +523,6 @@ tril = _triangle("tril", "What lies on and below the `k`th diagonal.")
 triu = _triangle("triu", "What lies on and above the `k`th diagonal.")
 
 
-def _extents(caller: str, dims: Value, count: int) -> list[int]:
-    sizes = wholes(caller, dims) + [1] * count
-    return [*sizes[: count - 1], math.prod(sizes[count - 1 :])]
-
-
 @function()
 def sub2ind(dims: Value, first: Value, *more: Value) -> Value:
     """The linear indices of subscripts."""
@@ -529,7 +531,7 @@ def sub2ind(dims: Value, first: Value, *more: Value) -> Value:
     ]
     if len({a.shape for a in places}) > 1:
         raise OctaveError("sub2ind: all subscripts must be of the same size")
-    extents = _extents("sub2ind", dims, len(places))
+    extents = folded(wholes("sub2ind", dims), len(places))
     for k, (a, extent) in enumerate(zip(places, extents, strict=True)):
         if a.size and a.max() >= extent:
             raise out_of_bound(a.max() + 1, k, extents, tuple(wholes("sub2ind", dims)))
@@ -539,10 +541,8 @@ def sub2ind(dims: Value, first: Value, *more: Value) -> Value:
 @function(ANY_NUMBER)
 def ind2sub(dims: Value, ind: Value, *, nargout: int = 1) -> Value:
     """The subscripts of linear indices."""
-    places, extents = (
-        offsets(numbers("ind2sub", ind), 0, 1),
-        _extents("ind2sub", dims, max(nargout, 1)),
-    )
+    places = offsets(numbers("ind2sub", ind), 0, 1)
+    extents = folded(wholes("ind2sub", dims), max(nargout, 1))
     if min(extents) < 1 and places.size:
         raise OctaveError("ind2sub: dimension vector DIMS must contain integers above 0")
     found = []
@@ -569,5 +569,6 @@ def nchoosek(n: Value, k: Value) -> Value:
             common_class((a, array(k))),
         )
     check_room("nchoosek", shape := (math.comb(a.size, int(count)), int(count)))
-    chosen = np.array(list(itertools.combinations(range(a.size), int(count))), int)
+    picks = itertools.combinations(range(a.size), int(count)) if shape[0] else ()
+    chosen = np.fromiter(itertools.chain.from_iterable(picks), np.intp, math.prod(shape))
     return a.ravel()[chosen.reshape(shape)]

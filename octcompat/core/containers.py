@@ -17,6 +17,7 @@ from octcompat.core.values import (
     Array,
     Value,
     array,
+    as_cell,
     canonical,
     cells,
     class_name,
@@ -107,7 +108,8 @@ def _mapped(
         for k, x in enumerate(args[count:])
     ]
     settings = parse_options(caller, pairs, options, _OPTIONS)
-    call, arrays = as_function(caller, f), [array(x) for x in args[:count]]
+    call = as_function(caller, f)
+    arrays = list(map(as_cell if caller == "cellfun" else array, args[:count]))
     if caller == "cellfun" and not all(map(is_cell, arrays)):
         raise OctaveError("cellfun: arguments must be cells")
     shape = next((a.shape for a in arrays if a.size != 1), (1, 1))
@@ -386,13 +388,10 @@ def _option_name(caller: str, name: Value) -> str:
 @function()
 def optimset(*pairs: Value, **named: Value) -> Value:
     """A struct of a solver's options, from names and values that may follow older options."""
-    found = dict(fields_of(pairs[0])) if pairs and is_struct(array(pairs[0])) else {}
-    rest = pairs[1:] if pairs and is_struct(array(pairs[0])) else pairs
-    rest = (
-        tuple(itertools.chain(*fields_of(rest[0]).items()))
-        if len(rest) == 1 and is_struct(array(rest[0]))
-        else rest
-    )
+    has_older = bool(pairs) and is_struct(array(pairs[0]))
+    found, rest = dict(fields_of(pairs[0])) if has_older else {}, pairs[has_older:]
+    if len(rest) == 1 and is_struct(array(rest[0])):
+        rest = tuple(itertools.chain(*fields_of(rest[0]).items()))
     if len(rest) % 2:
         raise OctaveError("Invalid call to optimset. Names and values come in pairs.")
     for name, x in [*zip(rest[::2], rest[1::2], strict=True), *named.items()]:

@@ -28,6 +28,7 @@ from octcompat.core.values import (
     array,
     canonical,
     cells,
+    check_room,
     elements,
     field_names,
     fields_of,
@@ -151,10 +152,22 @@ def feof(fid: Value) -> Value:
 @function()
 def fileread(name: Value) -> Value:
     """The text of a file."""
-    if (fid := fopen(name)) < 0:
-        raise OctaveError(f"fileread: cannot open file {name}")
-    with _files.pop(fid) as file:
+    with _opened("fileread", name, "r") as file:
         return file.read()
+
+
+def _opened(caller: str, name: Value, mode: str) -> IO[str]:
+    fid, reason = fopen(name, mode, nargout=2)
+    if fid < 0:
+        raise OctaveError(f"{caller}: cannot open file {name}: {reason}")
+    return _files.pop(fid)
+
+
+def _lines(caller: str, path: Value) -> list[str]:
+    with _opened(caller, path, "r") as file:
+        if "\0" in (content := file.read()):
+            raise OctaveError(f"{caller}: {path} is binary or UTF-16. Save it as UTF-8 text.")
+    return content.removeprefix("\ufeff").splitlines()
 
 
 @function()
@@ -195,14 +208,9 @@ def from_exact(x: Value) -> Value:
     """A value from `load(..., squeeze=False)`, by this module's rule for shapes."""
 
     def leaf(item: Value) -> Value:
-        is_int64 = isinstance(item, np.ndarray) and item.dtype == INT64
-        return (
-            value(item.view(INT64))
-            if is_int64
-            else item
-            if isinstance(item, str)
-            else canonical(item)
-        )
+        if isinstance(item, np.ndarray) and item.dtype == INT64:
+            return value(item.view(INT64))
+        return item if isinstance(item, str) else canonical(item)
 
     return _converted(x, leaf)
 
@@ -226,7 +234,7 @@ def load(path: Value, *names: Value) -> Value:
 @function(0)
 def save(path: Value, variables: Value, **options: Value) -> Value:
     """`octcompat.save`, with 1-D arrays as rows."""
-    io.save(path, vars(to_exact(variables)), **options)
+    io.save(path, to_exact(variables), **options)
 
 
 @function()
@@ -238,12 +246,14 @@ def readmatrix(path: Value, *pairs: Value, **options: Value) -> Value:
 @function()
 def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value = 0) -> Value:
     """The numbers in a delimited file, from a row and column counted from 0. Others read as 0."""
-    lines = fileread(path).removeprefix("\ufeff").splitlines()
+    lines = _lines("dlmread", path)
     corners = (
         wholes("dlmread", row)
         if array(row).size == 4
         else [whole("dlmread", row), whole("dlmread", column), sys.maxsize, sys.maxsize]
     )
+    if min(corners) < 0:
+        raise OctaveError("dlmread: left (C0) and top (R0) edges must be positive")
     lines = [line for line in lines[corners[0] :] if line.strip()][: corners[2] - corners[0] + 1]
     marks = formatted("dlmread", separator, []) if array(separator).size else ""
     marks = marks or next((mark for mark in ";,:" if lines and mark in lines[0]), "")
@@ -251,7 +261,8 @@ def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value 
         re.split(f"[{re.escape(marks)}]", line.removesuffix(marks)) if marks else line.split()
         for line in lines
     ]
-    out = np.zeros((len(rows), max(map(len, rows), default=0)))
+    check_room("dlmread", shape := (len(rows), max(map(len, rows), default=0)))
+    out = np.zeros(shape)
     for target, words in zip(out, rows, strict=True):
         target[: len(words)] = list(map(_number_or_zero, words))
     return out[:, corners[1] : corners[3] + 1]
@@ -259,9 +270,13 @@ def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value 
 
 def _number_or_zero(word: str) -> float:
     try:
-        return float(word)
+        return float(word.partition("_")[0])  # Python alone reads 1_0 as 10
     except ValueError:
-        if joined := re.fullmatch(r"[\s\d.e+-]*\d\s*([,;\t ])\s*[\d.+-][\s\d.,;e+-]*", word):
+        if re.fullmatch(r'\s*"[+-]?\.?\d[\d.e+-]*"\s*', word):
+            raise OctaveError(
+                f"dlmread: a number is in quotes: {word[:40]}. readmatrix reads those."
+            ) from None
+        if joined := re.fullmatch(r"[\s\d.e+-]*\d\s*([,;\t ])\s*[\d.+-][\s\d.,;e+-]*", word[:200]):
             raise OctaveError(
                 f"dlmread: a field holds numbers joined by {joined[1]!r}: {word[:40]!r}. "
                 "readmatrix finds the separator, and takes a DecimalSeparator."
@@ -280,7 +295,7 @@ def dlmwrite(path: Value, x: Value, separator: Value = ",") -> Value:
     content = (
         formatted("dlmwrite", mark.join(["%.16g"] * a.shape[1]) + "\n", [a.T]) if a.size else ""
     )
-    with open(_path("dlmwrite", path), "w", encoding="utf-8", newline="") as file:
+    with _opened("dlmwrite", path, "w") as file:
         file.write(content)
 
 
@@ -296,7 +311,7 @@ def importdata(path: Value, separator: Value = None, header_rows: Value = None) 
     if _path("importdata", path).lower().endswith(".mat"):
         found = load(path)
         return next(iter(vars(found).values())) if len(vars(found)) == 1 else found
-    lines = fileread(path).removeprefix("\ufeff").splitlines()
+    lines = _lines("importdata", path)
     starts = (k for k, line in enumerate(lines) if re.match(r"\s*([+-]?\.?\d|[+-]?Inf|NaN)", line))
     count = next(starts, len(lines)) if header_rows is None else whole("importdata", header_rows)
     options = {} if separator is None else {"Delimiter": formatted("importdata", separator, [])}
@@ -323,11 +338,11 @@ def table(*columns: Value, VariableNames: Value = None) -> Value:
     names = elements(array(VariableNames)) or [f"Var{k + 1}" for k in range(len(columns))]
     arrays = [array(x) for x in columns]
     if (
-        len(names) != len(arrays)
+        not len(names) == len(set(map(str, names))) == len(arrays)
         or len({a.size for a in arrays}) > 1
         or any(a.size not in a.shape for a in arrays)
     ):
-        raise OctaveError("table: give vectors of one length, and a name for each")
+        raise OctaveError("table: give vectors of one length, and a different name for each")
     return pd.DataFrame(
         {
             name: x if hasattr(x, "categories") else a.flatten()
@@ -365,7 +380,10 @@ def etime(earlier: Value, later: Value) -> Value:
     first, second = (reals("etime", x).ravel() for x in (earlier, later))
     if not len(first) == len(second) == 6:
         raise OctaveError("etime: give two readings of clock, of six numbers each")
-    starts = [datetime.datetime(*wholes("etime", reading[:5])) for reading in (first, second)]  # type: ignore[arg-type]
+    try:
+        starts = [datetime.datetime(*wholes("etime", x[:5])) for x in (first, second)]  # type: ignore[arg-type]
+    except ValueError as failure:
+        raise OctaveError(f"etime: {failure}") from None
     return (starts[1] - starts[0]).total_seconds() + second[5] - first[5]
 
 
@@ -401,14 +419,11 @@ def error(template: Value, *args: Value) -> Value:
 def warning(template: Value, *args: Value) -> Value:
     """Issue an `OctaveWarning`, or turn those of this function `"off"` or `"on"`."""
     if isinstance(template, str) and template in ("on", "off"):
-        chosen = {args[0] if args else "all"}
-        _state.silenced = (
-            _state.silenced | chosen
-            if template == "off"
-            else set()
-            if chosen == {"all"}
-            else _state.silenced - chosen
-        )
+        chosen = text("warning", args[0]) if args else "all"
+        if template == "off":
+            _state.silenced.add(chosen)
+        else:
+            _state.silenced -= _state.silenced if chosen == "all" else {chosen}
         return
     identifier, message = _message("warning", template, args)
     if not _state.silenced & {"all", identifier}:
@@ -465,7 +480,7 @@ rng = _drawing("rng")
 
 @function()
 def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
-    """Gamma-distributed numbers. They follow `rng`'s seed, which Octave's do not."""
+    """Gamma-distributed numbers. They follow `core.rng`'s seed, which Octave's do not."""
     a, b = aligned("gamrnd", reals("gamrnd", shape), reals("gamrnd", scale))
     size = read_size("gamrnd", sizes) if sizes else np.broadcast_shapes(a.shape, b.shape)
     if any(z.size != 1 and z.shape != size for z in (a, b)):

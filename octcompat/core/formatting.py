@@ -135,16 +135,23 @@ def formatted(caller: str, template: Value, args: Sequence[Value]) -> str:
     return text if text.isascii() else decode(text.encode("latin-1"))
 
 
+def _starred(datum: Value) -> int:
+    """The width or precision that `*` takes from the data."""
+    if not math.isfinite(count := number("sprintf", datum)):
+        raise OctaveError("sprintf: a width or precision must be finite")
+    return int(count)
+
+
 def _in_turn(conversions: list[_Conversion], after: str, stack: list[Value]) -> str:
     pieces = []
     while True:
         for before, flags, width, precision, kind in conversions:
             pieces.append(before)
             if width == "*" and stack:
-                count = int(number("sprintf", stack.pop()))
+                count = _starred(stack.pop())
                 flags, width = flags + "-" * (count < 0), str(abs(count))
             if precision == ".*" and stack:
-                count = int(number("sprintf", stack.pop()))
+                count = _starred(stack.pop())
                 precision = f".{count}" if count >= 0 else ""
             if not stack:
                 return "".join(pieces)

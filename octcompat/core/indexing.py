@@ -15,6 +15,7 @@ import numpy as np
 
 from octcompat._engine.effort import quiet
 from octcompat._octave.errors import OctaveError
+from octcompat._octave.values import is_table
 from octcompat.core.registry import ANY_NUMBER, function
 from octcompat.core.values import (
     CELL,
@@ -29,10 +30,12 @@ from octcompat.core.values import (
     canonical,
     cast,
     cells,
+    check_room,
     elements,
     field_names,
     fields_of,
     filled,
+    folded,
     is_cell,
     is_struct,
     is_vector,
@@ -63,6 +66,12 @@ class Deferred:
     def of(call: Callable[..., Value], *parts: Value) -> "Deferred":
         return Deferred(
             lambda last: call(*(p.compute(last) if type(p) is Deferred else p for p in parts))
+        )
+
+    def __array__(self, *_: object, **__: object) -> Array:
+        raise OctaveError(
+            "'end' takes only +, -, *, / and colon. For more, make the subscript a function: "
+            "lambda end: core.floor(end / 2)."
         )
 
     def __add__(self, other: Value) -> "Deferred":
@@ -159,16 +168,9 @@ def out_of_bound(reach: int, position: int, extents: Sequence[int], shape: Shape
     return OctaveError(f"{_label(reach, position, len(extents))}: {bound}")
 
 
-def _folded(shape: Shape, count: int) -> Shape:
-    """A size as `count` subscripts see it: the last one runs through all further dimensions."""
-    if count >= len(shape):
-        return shape + (1,) * (count - len(shape))
-    return (*shape[: count - 1], math.prod(shape[count - 1 :]))
-
-
 def _resolved(shape: Shape, subscripts: _Subscripts) -> tuple[Shape, list[_Places]]:
     count = len(subscripts)
-    extents = _folded(shape, count)
+    extents = folded(shape, count)
     return extents, [_places(subscripts[k], extents[k], k, count) for k in range(count)]
 
 
@@ -181,6 +183,7 @@ def _select(a: Array, subscripts: _Subscripts) -> Array:
         if found.reach > extents[k]:
             raise out_of_bound(found.reach, k, extents, a.shape)
     if len(places) > 1:
+        check_room("index", tuple([found.size for found in places]))
         a = a.reshape(extents, order="F")
         a = a[tuple([p.where if type(p.where) is slice else _ALL for p in places])]
         for k, found in enumerate(places):
@@ -200,13 +203,14 @@ def _select(a: Array, subscripts: _Subscripts) -> Array:
 _select_for_users = function(listed=False)(lambda x, subscripts: _select(array(x), subscripts))
 
 
-def _position(subscript: Value, extent: int) -> int:
-    """Where a whole number within bounds points, counted from 0. Otherwise -1."""
-    if type(subscript) is int:
-        return subscript - 1 if 0 < subscript <= extent else -1
+def _position(subscript: Value, extent: int, spare: int = 0) -> int:
+    """Where a whole number points, counted from 0, if at most `spare` past the end. Else -1."""
     if type(subscript) is Deferred:
         subscript = subscript.compute(extent)
-    if type(subscript) in REAL_SCALARS and 0 < subscript <= extent and subscript == int(subscript):
+    last = extent + spare
+    if type(subscript) is int:
+        return subscript - 1 if 0 < subscript <= last else -1
+    if type(subscript) in REAL_SCALARS and 0 < subscript <= last and subscript == int(subscript):
         return int(subscript) - 1
     return -1
 
@@ -297,8 +301,12 @@ def contents(c: Value, *subscripts: Value) -> list[Value]:
 
 def fields(s: Value, name: Value) -> list[Value]:
     """`s.name` as a list, with a value for each element of a struct array."""
-    name, a = text("dynamic structure field names", name), array(s)
-    if is_struct(a):
+    name = text("dynamic structure field names", name)
+    if is_table(s):
+        if name not in s.columns:
+            raise OctaveError(f"table has no variable '{name}'")
+        return [value(array(s[name]).copy())]
+    if is_struct(a := array(s)):
         if name not in field_names(a):
             raise OctaveError(f"structure has no member '{name}'")
         return [canonical(vars(item)[name]) for item in elements(a)]
@@ -335,7 +343,7 @@ def each(x: Value) -> Iterator[Value]:
     a = array(x)
     if a.dtype is DOUBLE and a.shape == (1, a.size):
         return iter(a.flatten())
-    columns = a.reshape(_folded(a.shape, 2), order="F").copy("F")
+    columns = a.reshape(folded(a.shape, 2), order="F").copy("F")
     return (value(columns[:, k : k + 1]) for k in range(columns.shape[1]))
 
 
@@ -364,10 +372,9 @@ def assign(x: Value, *path_and_value: Value, overwrite: bool = False) -> Value:
         raise OctaveError("assign: give a variable, the steps of a path, and a value.")
     step, new = path_and_value[0], path_and_value[-1]
     if len(path_and_value) == 2 and type(step) is not _Braces and type(x) is np.ndarray:
-        if type(new) in REAL_SCALARS and x.dtype is DOUBLE and x.ndim == 1 < len(x):
-            position = step.compute(len(x)) if type(step) is Deferred else step
-            if _position(position, len(x) + 1) == len(x):
-                return np.concatenate((x, (new,)), dtype=DOUBLE)
+        is_onto_row = type(new) in REAL_SCALARS and x.dtype is DOUBLE and x.ndim == 1 < len(x)
+        if is_onto_row and _position(step, len(x), spare=1) == len(x):
+            return np.concatenate((x, (new,)), dtype=DOUBLE)
         is_mask = type(new) in REAL_SCALARS and _is_mask_of(step, x) and x.size < 256
         key = step if is_mask else _simple_key(x, step if type(step) is tuple else (step,))
         is_same = type(new) is np.ndarray and new.dtype is DOUBLE and key is not None
@@ -398,13 +405,12 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
     if _is_field(step):
         return _assign_field(x, step, rest, new)
     subscripts = step if isinstance(step, tuple) else (step,)
-    if type(step) is _Braces and type(x) is Cell and len(step) == 1:
-        k = _position(step[0].compute(len(x)) if type(step[0]) is Deferred else step[0], len(x) + 1)
-        if k >= 0:
-            item = _assign(x[k] if k < len(x) else None, rest, new)
-            x = x if overwrite else Cell(x)
-            x[k : k + 1] = [item]
-            return x
+    is_of_row_cell = type(step) is _Braces and type(x) is Cell and len(step) == 1
+    if is_of_row_cell and (k := _position(step[0], len(x), spare=1)) >= 0:
+        item = _assign(x[k] if k < len(x) else None, rest, new)
+        x = x if overwrite else Cell(x)
+        x[k : k + 1] = [item]
+        return x
     a = array(x)
     if type(step) is _Braces:
         if not is_cell(a) and a.size:
@@ -432,17 +438,15 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
 
 
 def _assign_field(x: Value, name: str, rest: Sequence[Value], new: Value) -> Value:
+    if is_table(x):
+        raise OctaveError(f"assign: set a table's variable with T[{name!r}] = ...")
     if not isinstance(x, SimpleNamespace | Mapping):
         a = array(x)
         if is_struct(a) and a.size > 1:
             raise OctaveError("invalid number of output arguments for expression X.name = ...")
         if a.size and not is_struct(a):
             raise _cannot_index(a, ".")
-        x = (
-            a.item()
-            if a.size
-            else dict.fromkeys(field_names(a) if is_struct(a) else (), array(None))
-        )
+        x = a.item() if a.size else dict.fromkeys(field_names(a), array(None))
     members = dict(fields_of(x))
     members[name] = _assign(members.get(name), rest, new)
     return struct(members)
@@ -543,7 +547,7 @@ def _grown(a: Array, needed: Shape) -> Array:
         raise OctaveError(
             "Invalid resizing operation or ambiguous assignment to an out-of-bounds array element"
         )
-    grown, old = filled(needed, a.dtype), _folded(a.shape, len(needed))
+    grown, old = filled(needed, a.dtype), folded(a.shape, len(needed))
     if a.size:
         grown[tuple(map(slice, old))] = a.reshape(old)
     return grown
@@ -551,10 +555,8 @@ def _grown(a: Array, needed: Shape) -> Array:
 
 def _without(a: Array, subscripts: _Subscripts) -> Array:
     count = len(subscripts)
-    extents = (a.size,) if count == 1 else _folded(a.shape, max(count, a.ndim))
-    places = [
-        _places(one, _folded(a.shape, count)[k], k, count) for k, one in enumerate(subscripts)
-    ]
+    extents = (a.size,) if count == 1 else folded(a.shape, max(count, a.ndim))
+    places = [_places(one, folded(a.shape, count)[k], k, count) for k, one in enumerate(subscripts)]
     partial = [k for k, found in enumerate(places) if found.where is not _ALL]
     if not partial:
         return np.empty((0, 0), a.dtype) if count == 1 else a[:0].copy()

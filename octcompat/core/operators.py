@@ -25,6 +25,7 @@ from octcompat.core.values import (
     canonical,
     cast,
     cells,
+    check_dimensions,
     check_room,
     common_class,
     field_names,
@@ -52,7 +53,10 @@ def aligned(name: str, x: Array, y: Array) -> tuple[Array, Array]:
         return x, y
     if any(m != n and m != 1 and n != 1 for m, n in zip(x.shape, y.shape, strict=False)):
         raise nonconformant(name, x, y)
-    return padded(x, y.ndim), padded(y, x.ndim)
+    x, y = padded(x, y.ndim), padded(y, x.ndim)
+    if x.size * y.size > 2**24:
+        check_room(name, np.broadcast_shapes(x.shape, y.shape))
+    return x, y
 
 
 def _not_implemented(symbol: str, x: Array, y: Array) -> OctaveError:
@@ -64,9 +68,9 @@ def _operands(symbol: str, a: Value, b: Value) -> tuple[Array, Array]:
     x, y = array(a), array(b)
     if x.dtype.kind == "O" or y.dtype.kind == "O":
         raise _not_implemented(symbol, x, y)
-    return numbers(symbol, x) if x.dtype == CHAR else x, numbers(
-        symbol, y
-    ) if y.dtype == CHAR else y
+    if x.dtype == CHAR or y.dtype == CHAR:
+        return numbers(symbol, x), numbers(symbol, y)
+    return x, y
 
 
 def arithmetic(symbol: str, name: str, compute: _Binary, a: Value, b: Value) -> Value:
@@ -316,7 +320,7 @@ def colon(base: Value, step: Value, limit: Value = ...) -> Value:
     given = (base, 1, step) if limit is ... else (base, step, limit)
     if any(type(part) is Deferred for part in given):
         return Deferred.of(colon, *given)
-    if all(type(part) is int for part in given) and given[1] and abs(given[2] - base) < 2**24:
+    if all(type(part) is int and abs(part) < 2**24 for part in given) and given[1]:
         return np.arange(base, given[2] + (1 if given[1] > 0 else -1), given[1], dtype=np.float64)
     parts = [array(part) for part in given]
     if any(part.dtype.kind == "O" for part in parts):
@@ -439,6 +443,7 @@ def cat(dim: Value, *parts: Value) -> Value:
     """Join values along a dimension."""
     if (axis := whole("cat", dim) - 1) < 0:
         raise OctaveError("cat: DIM must be a valid dimension")
+    check_dimensions(axis + 1)
     return concatenate("cat", axis, parts)
 
 

@@ -60,7 +60,7 @@ class Along:
     ) -> None:
         self.flags: Collection[str] = ()
         if options and (axes := self._read(caller, a, options, flags, invalid)):
-            a = padded(a, builtins.min(axes[-1], a.ndim + 30) + 1)
+            a = padded(a, builtins.min(axes[-1], a.ndim + 20) + 1)
         elif empty_is_vector and a.shape == (0, 0):
             a, axes = a.reshape(0, 1), [0]
         else:

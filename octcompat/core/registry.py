@@ -13,10 +13,17 @@ from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpac
 from octcompat._octave.errors import OctaveError
 from octcompat.core.shortcuts import SHORTCUTS
 from octcompat.core.spellings import SPELLINGS, Spelling
-from octcompat.core.values import Value, value
+from octcompat.core.values import Value, value, whole
 
 Arguments = ParamSpec("Arguments")
-ANY_NUMBER = sys.maxsize
+ANY_NUMBER = 2**24
+# What NumPy and Python raise for a value that is beyond them, and the cause to give.
+_CAUSES: dict[type[Exception], str] = {
+    MemoryError: "out of memory or dimension too large for Octave's index type",
+    OverflowError: "a number is too large",
+    RecursionError: "a cell or struct is nested too deeply, or holds itself",
+    np.linalg.LinAlgError: "the factorisation failed. Does the matrix hold Inf or NaN?",
+}
 
 
 class Function(NamedTuple):
@@ -60,8 +67,10 @@ def function(
         def call(*args: Arguments.args, **options: Arguments.kwargs) -> Value:
             count: Value = 1
             if options and "nargout" in options:
-                count = options["nargout"] if outputs > 1 else options.pop("nargout")
-                if count not in range(max(outputs, 1) + 1):
+                count = whole(name, options.pop("nargout"))
+                if outputs > 1:
+                    options["nargout"] = count
+                if not 0 <= count <= max(outputs, 1):
                     raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS} nargout is at most {outputs}.")
             elif outputs > 1:
                 refuse_unpacking(name, sys._getframe(1))
@@ -71,15 +80,21 @@ def function(
                 if error.__traceback__ and error.__traceback__.tb_next:
                     raise  # from the body, so not about the signature
                 return octave_arity(name, prints_usage=True)(body)(*args, **options)
+            except tuple(_CAUSES) as error:
+                if calls_back:  # it may be the user's own
+                    raise
+                cause = next(text for kind, text in _CAUSES.items() if isinstance(error, kind))
+                raise OctaveError(f"{name}: {cause}") from None
+            given = (*args, *options.values()) if options else args
             if type(result) is tuple:
                 if count > 1:
                     if len(result) < count:
                         raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
-                    return tuple([_finished(one, args) for one in result[:count]])
+                    return tuple([_finished(one, given) for one in result[:count]])
                 result = result[0] if result else None
             elif count > 1:
                 raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS}")
-            return _finished(result, args) if type(result) is np.ndarray else result
+            return _finished(result, given) if type(result) is np.ndarray else result
 
         shortcut: Callable[..., Value] = SHORTCUTS.get(name, call)
 
@@ -94,7 +109,7 @@ def function(
                     result = quiet().run(shortcut, args[0], args[1])
                 else:
                     result = quiet().run(shortcut, *args)
-            except (ArithmeticError, LookupError, TypeError, ValueError):
+            except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError):
                 result = None
             return call(*args, **options) if result is None else result
 
@@ -124,6 +139,6 @@ def _finished(result: Value, args: tuple[Value, ...]) -> Value:
         if type(argument) is np.ndarray:
             if argument is owner or argument.base is owner:
                 return value(result.copy("K"))
-        elif owner is not result and hasattr(argument, "iloc"):  # pandas lends its memory
+        elif owner is not result and getattr(argument, "ndim", None):  # as pandas lends its memory
             return value(result.copy("K"))
     return value(result)

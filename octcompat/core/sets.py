@@ -188,15 +188,16 @@ def accumarray(
         if is_cell(given)
         else list(numbers("accumarray", given).T)
     )
+    values = numbers("accumarray", vals).ravel("F")
+    if values.size not in (1, len(columns[0]) if columns else 0):
+        hint = " A 1-D SUBS is a row: give subs[:, None]." if len(given) == 1 else ""
+        raise OctaveError(f"accumarray: dimension mismatch{'.' if hint else ''}{hint}")
     shape = wholes("accumarray", size) or [
         int(quiet().run(offsets, column, 0, 1).max(initial=-1)) + 1 for column in columns
     ]
     shape = shape + [1] * (2 - len(shape)) if columns else [0, 0]
     check_room("accumarray", tuple(shape))
     places = np.ravel(sub2ind(shape, *columns)) - 1 if columns else np.empty(0, int)
-    values = numbers("accumarray", vals).ravel("F")
-    if values.size not in (1, places.size):
-        raise OctaveError("accumarray: dimension mismatch")
     values, count = np.broadcast_to(values, places.shape), math.prod(shape)
     if func is None or (not callable(func) and not array(func).size):
         out = np.bincount(places, values.real, count) + (

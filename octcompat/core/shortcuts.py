@@ -29,13 +29,19 @@ def _is_plain(x: Value) -> bool:
     return type(x) is ndarray and x.dtype is DOUBLE and 0 < x.ndim < 3 and len(x) > 1
 
 
+def _fits(a: Array, b: Array) -> bool:
+    """Whether a row against a column surely fits in memory."""
+    return len(a) * len(b) < 2**24
+
+
 def _pairs(ufunc: Shortcut, on_floats: Shortcut) -> Shortcut:
     def shortcut(a: Value, b: Value) -> Value:
         if type(a) is ndarray:
             if a.dtype is not DOUBLE or a.ndim > 2 or len(a) < 2:
                 return None
             if type(b) is ndarray:
-                return ufunc(a, b) if b.dtype is DOUBLE and b.ndim < 3 and len(b) > 1 else None
+                is_plain = b.dtype is DOUBLE and b.ndim < 3 and len(b) > 1
+                return ufunc(a, b) if is_plain and (a.ndim == b.ndim or _fits(a, b)) else None
             return ufunc(a, float(b)) if type(b) in REAL_SCALARS else None
         if type(a) not in REAL_SCALARS:
             return None
@@ -93,7 +99,7 @@ def _mtimes(a: Value, b: Value) -> Value:
     if not (a.dtype is b.dtype is DOUBLE and a.ndim < 3 > b.ndim and len(a) > 1 < len(b)):
         return None
     if b.ndim == 1:  # an outer product, whose sums of one term still start from 0
-        return a * b + 0.0 if a.shape[1:] == (1,) else None
+        return a * b + 0.0 if a.shape[1:] == (1,) and _fits(a, b) else None
     if a.shape[-1] != len(b):
         return None
     return product(a, b) if a.ndim == 2 else value(product(a[np.newaxis], b))

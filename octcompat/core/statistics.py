@@ -17,6 +17,7 @@ from octcompat.core.values import (
     array,
     cast,
     cells,
+    check_room,
     common_class,
     floats,
     is_vector,
@@ -190,6 +191,7 @@ def quantile(x: Value, p: Value = None, dim: Value = None, method: Value = 5) ->
     if shares.dtype.kind not in "fiu" or not is_vector(shares):
         raise OctaveError("quantile: P must be a numeric vector")
     if shares.size == 1 and (count := shares.item()) > 1 and count % 1 == 0:
+        check_room("quantile", (1, int(count)))
         shares = array(np.arange(1, count + 1) / (count + 1))
     if not ((shares >= 0) & (shares <= 1)).all():
         raise OctaveError(
@@ -351,12 +353,15 @@ def normalize(x: Value, *options: Value, nargout: int = 1) -> Value:
     return rdivide(minus(a, centre), scale), array(centre), array(scale)
 
 
+def _variables(caller: str, x: Value, name: str) -> Array:
+    complaint = f"{name} must be a numeric or logical vector or matrix"
+    return floats(caller, _data(caller, x, "fciub", complaint))
+
+
 def _observations(caller: str, x: Value, y: Value) -> Array:
-    a = floats(caller, _data(caller, x, "fciub", "X must be a numeric or logical vector or matrix"))
+    a = _variables(caller, x, "X")
     if y is not None:
-        b = floats(
-            caller, _data(caller, y, "fciub", "Y must be a numeric or logical vector or matrix")
-        )
+        b = _variables(caller, y, "Y")
         if a.size != b.size:
             raise OctaveError(f"{caller}: X and Y must have the same number of observations")
         return np.column_stack([a.ravel("F"), b.ravel("F")]).astype(common_class((a, b)))
@@ -390,14 +395,8 @@ def cov(x: Value, *options: Value) -> Value:
 @function()
 def corr(x: Value, y: Value = None) -> Value:
     """The correlation of each column of `x` with each of `y`, or of `x`."""
-    a = floats("corr", _data("corr", x, "fciub", "X must be a numeric or logical vector or matrix"))
-    b = (
-        a
-        if y is None
-        else floats(
-            "corr", _data("corr", y, "fciub", "Y must be a numeric or logical vector or matrix")
-        )
-    )
+    a = _variables("corr", x, "X")
+    b = a if y is None else _variables("corr", y, "Y")
     if len(a) != len(b):
         raise OctaveError("corr: X and Y must have the same number of rows")
     if a.ndim > 2 or b.ndim > 2:
@@ -458,6 +457,7 @@ def hist(y: Value, bins: Value = 10, norm: Value = None, *, nargout: int = 1) ->
     if centres.size == 1:
         if (n := int(centres.item())) < 1:
             raise OctaveError("hist: number of bins NBINS must be positive")
+        check_room("hist", (n, matrix.shape[1] + 1))
         finite = a[np.isfinite(a)]
         low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
         if high - low > 20 * np.finfo(float).eps:

@@ -17,6 +17,7 @@ from octcompat.core.values import (
     Cell,
     Value,
     array,
+    as_cell,
     canonical,
     cast,
     cells,
@@ -30,7 +31,7 @@ from octcompat.core.values import (
 from octcompat.io._values import char_matrix, decode, encode
 
 _BLANKS = " \t\n\v\f\r\0"
-_REAL = r"(?:[+-]\s*)?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][+-]?\d+)?|inf(?:inity)?|nan?)"
+_REAL = r"(?:[+-]\s*)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[ed][+-]?\d+)?|inf(?:inity)?|nan?)"
 
 
 def _rows(caller: str, x: Value) -> list[str]:
@@ -73,10 +74,19 @@ def _on_each(caller: str, x: Value, change: Callable[[str], Value]) -> Value:
     return cells([_on_each(caller, item, change) for item in elements(a)], a.shape)
 
 
-def _recasing(name: str, change: Callable[[str], str]) -> Callable[[Value], Value]:
+def _cellwise(name: str, change: Callable[[Array], Value], summary: str) -> Callable[..., Value]:
+    """A public function of an array, or of each array in a cell."""
+
     def body(x: Value) -> Value:
-        if is_cell(a := array(x)):
-            return cells([canonical(body(item)) for item in elements(a)], a.shape)
+        if not is_cell(a := array(x)):
+            return change(a)
+        return cells([canonical(body(item)) for item in elements(a)], a.shape)
+
+    return row(name, body, summary)
+
+
+def _recasing(name: str, change: Callable[[str], str]) -> Callable[[Value], Value]:
+    def body(a: Array) -> Value:
         if a.dtype != CHAR:
             return a
         a = np.moveaxis(a, 1, -1)
@@ -85,7 +95,7 @@ def _recasing(name: str, change: Callable[[str], str]) -> Callable[[Value], Valu
             changed = getattr(a.tobytes(), change.__name__)()
         return np.moveaxis(np.frombuffer(changed, CHAR).reshape(a.shape), -1, 1).copy()
 
-    return row(name, body, f"Text in {change.__name__} case.")
+    return _cellwise(name, body, f"Text in {change.__name__} case.")
 
 
 upper = _recasing("upper", str.upper)
@@ -95,9 +105,7 @@ tolower = _recasing("tolower", str.lower)
 
 
 def _trimming(name: str, summary: str) -> Callable[[Value], Value]:
-    def body(x: Value) -> Value:
-        if is_cell(a := array(x)):
-            return cells([canonical(body(item)) for item in elements(a)], a.shape)
+    def body(a: Array) -> Value:
         if a.dtype != CHAR and (a.size or name == "strtrim"):
             raise OctaveError(f"{name}: S argument must be a string or cellstring")
         if a.dtype != CHAR:
@@ -105,7 +113,7 @@ def _trimming(name: str, summary: str) -> Callable[[Value], Value]:
         used = np.flatnonzero((~np.isin(a.view(np.uint8), list(_BLANKS.encode()))).any(0))
         return a[:, used[0] * (name == "strtrim") : used[-1] + 1] if len(used) else ""
 
-    return row(name, body, summary)
+    return _cellwise(name, body, summary)
 
 
 strtrim = _trimming("strtrim", "Text without the blanks at its ends.")
@@ -113,15 +121,13 @@ deblank = _trimming("deblank", "Text without the blanks at its end.")
 
 
 def _letters(name: str, test: Callable[[str], bool], what: str) -> Callable[[Value], Value]:
-    def body(x: Value) -> Value:
-        if is_cell(a := array(x)):
-            return cells([canonical(body(item)) for item in elements(a)], a.shape)
+    def body(a: Array) -> Value:
         if a.dtype != CHAR:
             return np.zeros(a.shape, bool)
         found = [test(letter) for letter in decode(a.tobytes()) for _ in encode(letter)]
         return np.array(found, bool).reshape(a.shape)
 
-    return row(name, body, f"Which bytes belong to {what}.")
+    return _cellwise(name, body, f"Which bytes belong to {what}.")
 
 
 isspace = _letters(
@@ -202,7 +208,7 @@ def strcat(*parts: Value) -> Value:
 @function()
 def strjoin(c: Value, delimiter: Value = " ") -> Value:
     """The texts of a cell with a delimiter between them, or with each of a cell of delimiters."""
-    if not is_cell(array(c)):
+    if not is_cell(c := as_cell(c)):
         raise OctaveError("Invalid call to strjoin. CSTR must be a cell array of strings.")
     words, gaps = elements(texts("strjoin", c)), _delimiters("strjoin", delimiter)
     if len(gaps) == 1:

@@ -40,6 +40,7 @@ CLASSES: dict[str, Class] = {
 }
 _NAMES = {dtype.char: name for name, dtype in CLASSES.items()} | {"D": "double", "F": "single"}
 _NUMBERS = (int, float, complex, np.number, np.bool_)
+_MOST_DIMENSIONS = 32  # half of NumPy's, since `repmat` works in twice as many
 REAL_SCALARS = frozenset((float, int, np.float64, np.int64))
 
 
@@ -106,8 +107,18 @@ def trimmed(shape: Sequence[int]) -> Shape:
     return tuple(shape[:count])
 
 
+def folded(shape: Sequence[int], count: int) -> Shape:
+    """A size as `count` subscripts see it: the last one runs through all further dimensions."""
+    if count >= len(shape):
+        return (*shape, *(1,) * (count - len(shape)))
+    return (*shape[: count - 1], math.prod(shape[count - 1 :]))
+
+
 def padded(a: Array, dimensions: int) -> Array:
-    return a if a.ndim >= dimensions else a.reshape(a.shape + (1,) * (dimensions - a.ndim))
+    if a.ndim >= dimensions:
+        return a
+    check_dimensions(dimensions)
+    return a.reshape(a.shape + (1,) * (dimensions - a.ndim))
 
 
 def _with_octaves_class(a: Array) -> Array:
@@ -139,8 +150,13 @@ def _from_python(x: Value) -> Array:
     if isinstance(x, range):
         return np.arange(x.start, x.stop, x.step, dtype=np.float64).reshape(1, -1)
     if isinstance(x, list | tuple):
+        if type(x) is not Cell and not x:
+            return np.empty((0, 0))
         if type(x) is not Cell and _holds_numbers(x):
-            return array(np.array(x))
+            a = np.array(x)
+            # NumPy holds a Python int from 2^63 on as an object, or as unsigned.
+            is_huge = a.dtype == np.uint64 and type(np.array(x, CELL).flat[0]) is int
+            return array(a.astype(DOUBLE) if is_huge or a.dtype == CELL else a)
         return cells(x, (1, len(x)) if x else (0, 0))
     if hasattr(x, "toarray") or hasattr(x, "__array__"):
         is_plain = hasattr(x, "dtype") and not hasattr(x, "toarray") and not hasattr(x, "filled")
@@ -168,6 +184,11 @@ def cells(items: Sequence[Value], shape: Shape, dtype: Class = CELL) -> Array:
     return flat.reshape(shape, order="F")
 
 
+def as_cell(x: Value) -> Array:
+    """`array`, for a place that needs a cell: there an empty list is one."""
+    return array(Cell() if type(x) is list and not x else x)
+
+
 def structs(items: Sequence[Value], shape: Shape, names: Iterable[str]) -> Array:
     items = [item if type(item) is SimpleNamespace else struct(fields_of(item)) for item in items]
     return cells(items, shape, np.dtype(object, metadata={"fields": tuple(names)}))
@@ -184,7 +205,7 @@ def fields_of(x: Value) -> Mapping[str, Value]:
 
 
 def field_names(a: Array) -> tuple[str, ...]:
-    return tuple(a.dtype.metadata["fields"]) if a.dtype.metadata else ()
+    return tuple(a.dtype.metadata.get("fields", ())) if a.dtype.metadata else ()
 
 
 def is_cell(a: Array) -> bool:
@@ -308,8 +329,15 @@ def read_size(caller: str, sizes: Sequence[Value]) -> Shape:
     return shape
 
 
+def check_dimensions(count: int) -> None:
+    if count > _MOST_DIMENSIONS:
+        raise OctaveError(f"an array has at most {_MOST_DIMENSIONS} dimensions here, not {count}.")
+
+
 def check_room(caller: str, shape: Shape) -> None:
-    if (count := math.prod(shape)) > 2**24:
+    check_dimensions(len(shape))
+    # NumPy refuses an enormous side even if another is 0.
+    if (count := math.prod(shape) or max(shape) >> 20) > 2**24:
         require_memory(caller, f"a {size_text(shape)} array", 8 * count)
 
 
@@ -371,6 +399,7 @@ def filled(shape: Shape, dtype: Class) -> Array:
         return np.zeros(shape, dtype, order="F")
     empty, count = np.empty((0, 0)), math.prod(shape)
     if not dtype.metadata:
-        return cells([empty] * count, shape)
+        (made := np.empty(shape, CELL, "F")).fill(empty)
+        return made
     names = dtype.metadata.get("fields", ())
     return cells([struct(dict.fromkeys(names, empty)) for _ in range(count)], shape, dtype)

@@ -199,3 +199,24 @@ def test_a_table_is_a_dataframe():
 def test_functions_by_name():
     assert core.str2func("@sum") is core.sum
     assert core.feval(lambda x: (x, 2 * x), 2, nargout=2) == (2, 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "start", "cause"),
+    [
+        (b'"1","2"\n', (), "in quotes"),
+        ("1,2\n3,4\n".encode("utf-16"), (), "UTF-16"),
+        (b"1,2\n3,4\n", (-1, 0), "edges must be positive"),
+    ],
+)
+def test_csvread_refuses_what_it_would_misread(content, start, cause):
+    Path("a.csv").write_bytes(content)
+    with pytest.raises(oc.OctaveError, match=cause):
+        core.csvread("a.csv", *start)
+
+
+def test_a_write_that_cannot_be_done_says_why():
+    with pytest.raises(oc.OctaveError, match="dlmwrite: cannot open file"):
+        core.dlmwrite("absent/a.csv", 1)
+    with pytest.raises(oc.OctaveError, match="save: "):
+        core.save("a.mat", np.eye(2))

@@ -217,3 +217,30 @@ def test_a_network_trained_in_general_form_keeps_every_bit(octave):
         pytest.skip("the two C libraries disagree on exp")
     core.rng(1)
     assert_array_equal(xor_losses(), octave.run(XOR, outputs="loss", seed=1))
+
+
+def test_lists_and_tables_read_as_in_octave(octave, tmp_path):
+    T = pd.DataFrame({"k": pd.Categorical([10, 30, None, 10]), "x": [1, 2, 3, 4]})
+    found = {
+        "sum ([])": core.sum([]),
+        "[[], 1, 2]": core.horzcat([], 1, 2),
+        "subsasgn ([], substruct ('()', {1}), 5)": core.assign([], end + 1, 5),
+        "std ([1 2 3; 4 5 6], [], 2)": core.std(M, [], 2),
+        "strjoin ({})": core.strjoin([]),
+        "cellfun (@numel, {})": core.cellfun(core.numel, []),
+        "[2^63, 1] / 3": core.rdivide([2**63, 1], 3),
+        "[2^63, 2^63] / 3": core.rdivide([2**63, 2**63], 3),
+        "sum ([1e30, 1])": core.sum([10**30, 1]),
+        "double (categorical ([10; 30; NaN; 10]))": core.double(T["k"]),
+        "table ((1:4)', 'VariableNames', {'x'}).x": core.field(T, "x"),
+    }
+    path = tmp_path / "c.bin"
+    octave.run(f"c = {{({'), ('.join(found)})}}; save ('-binary', to, 'c');", {"to": str(path)})
+    wanted = core.load(path).c
+    assert not [code for code, x in zip(found, wanted, strict=True) if distance(found[code], x)]
+
+
+def test_no_result_shares_memory_with_a_subclass_or_a_keyword():
+    for x in (M.view(np.recarray), pd.Index([1.0, 2]), pd.Series([1.0, 2])):
+        assert not np.shares_memory(core.double(x), np.asarray(x))
+    assert not np.shares_memory(core.full(x=M), M)

@@ -78,8 +78,9 @@ def test_sums(monkeypatch, name):
 
 
 def test_a_job_is_compiled_sooner_once_numba_is_loaded(monkeypatch):
+    monkeypatch.setattr(effort, "_paid", set())
     monkeypatch.delitem(sys.modules, "octcompat._engine.compiler", raising=False)
-    assert not effort.pays_to_compile(job := object(), 0.005)
+    assert not effort.pays_to_compile(job := object(), 0.05)
     monkeypatch.setitem(sys.modules, "octcompat._engine.compiler", None)
     assert effort.pays_to_compile(job, 0)
 
