@@ -186,14 +186,12 @@ prod = _total("prod", np.multiply, 1, "The product.")
 
 def _running(name: str, step: np.ufunc, neutral: int, summary: str) -> Callable[..., Value]:
     def body(x: Value, *options: Value) -> Value:
-        flags = (*NAN_FLAGS, "forward", "reverse", "native", "double")
+        flags = (*NAN_FLAGS, "forward", "reverse")
         along = Along(name, numbers(name, x), options, flags, empty_is_vector=False)
         if len(along.axes) > 1:
             raise OctaveError(f"{name}: give one dimension, or 'all'")
         order = slice(None, None, -1 if "reverse" in along.flags else 1)
         matrix = along.without_nan(neutral)[order]
-        if "double" in along.flags:
-            matrix = cast(matrix, DOUBLE)
         if matrix.dtype.kind in "iu":
             return along.unfold(_stepwise(name, step, matrix)[order])
         return along.unfold(step.accumulate(floats(name, matrix))[order])

@@ -122,8 +122,10 @@ deblank = _trimming("deblank", "Text without the blanks at its end.")
 
 def _letters(name: str, test: Callable[[str], bool], what: str) -> Callable[[Value], Value]:
     def body(a: Array) -> Value:
-        if a.dtype != CHAR:
+        if a.dtype.kind not in "Sfiu":
             return np.zeros(a.shape, bool)
+        if a.dtype != CHAR:  # numbers are codes
+            a = cast(np.where((a >= 0) & (a < 127.5), a, 0), CHAR)
         found = [test(letter) for letter in decode(a.tobytes()) for _ in encode(letter)]
         return np.array(found, bool).reshape(a.shape)
 

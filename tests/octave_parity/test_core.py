@@ -101,6 +101,12 @@ disp (pi) | disp (M) | disp ("text") | disp (c) | disp (s) | disp ([]) | disp (s
 char ([72 105]) | char (w) | char ("a", "bcd") | cellstr (["a "; "bc"]) | blanks (2) | newline () | upper ("é a") | lower (w) | toupper ("a") | tolower ("A") | strtrim ("  a b ") | deblank (" a ")
 isspace ("a b") | isdigit ("a1") | isalpha ("é1") | strcmp ("a", "a") | strcmp (w, "pear") | strcmp (1, 1) | strcmpi ("A", "a") | strncmp ("abc", "abd", 2) | strncmpi (w, "PE", 2)
 strcat ("a ", "b") | strcat (w, "s") | strjoin (w, ", ") | strsplit ("a,b,,c", ",") | strsplit ("a b") | 2: strtok (" a b") | strfind ("abab", "ab") | strrep ("aaa", "aa", "b") | str2double ({"1e3", "x", "-Inf"})
+2: sort (mod (37 * (1:101), 101)) | 2: sort ([X; -X], "descend") | any (v > 9) | any (v > 0) | nthroot (v, 3) | norm ([]) | 2: eig ([]) | ~2: eig (M, [2 1; 0 3])
+mldivide (zeros (0, 2), zeros (0, 1)) | ~mldivide (M + [1i 0; 0 0], [1; 2]) | mldivide ([1 NaN; 2 3; 4 5], [1; 2; 3]) | lt ([1i -2 3], 2) | ~power (1+2i, 0.3) | ~mean (u + 2i) | ~2: var (u + 1i * u(end:-1:1))
+colon ([], 3) | cumsum (single (u), "double") | max (int8 (5), int16 (300)) | accumarray ([1; 3], [4; 5], [], [], NaN) | sparse (2, 3) | isspace ([32 9 1 32.5 -1]) | isdigit ([49 1]) | isalpha (int8 (65))
+subsasgn ("abc", at (2), int8 (65)) | subsasgn (M > 1, at (1), single (2)) | subsasgn (M, at ([], 1), zeros (0, 3)) | subsasgn (sa, substruct ("()", {2}, ".", "a", "()", {2}), 7) | subsref (M, at ()) | subsref (M, substruct ("{}", {1})) | subsref (M, substruct (".", "a"))
+sprintf ("%.*f", 2, pi) | sprintf ("%d ", [1:40, 0.5]) | sprintf ("%d %d;", 1:41) | display (int8 (N)) | upper ("ß") | isequal (@sin, @sin)
+cellfun (@(x) 2 * x, {int8(1), int8(2)}) | cellfun (@(x) 2 * x, {int8(1), 2}) | cellfun (@factorial, {3, -1}, "ErrorHandler", @nnz) | optimset (struct ("TolX", 1), struct ("MaxIter", 2)) | bsxfun (@max, [1; 2], 0:3)
 """
 LONG = "display (pi) | display (100.5) | display (B) | display (u / 100) | display (single (pi)) | display ([1 1e14])"
 

@@ -125,6 +125,14 @@ KNOWN = (
         calls=("sprintf ('%s', 3.5)",),
     ),
     Departure(
+        "norm",
+        "A finite `p` below 0",
+        "gives Inf",
+        "gives `sum (abs (x) .^ p) ^ (1 / p)`",
+        holds=lambda args, _: any(((p < 0) & np.isfinite(p)).any() for p in _numbers(args[1:])),
+        calls=("norm ([1 2], -1)",),
+    ),
+    Departure(
         "sprintf num2str disp",
         "`NA`",
         "prints `NA`",
