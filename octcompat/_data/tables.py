@@ -80,22 +80,29 @@ class Table:
         places = [self.place(name) for name in ([names] if isinstance(names, str) else names)]
         return self._frame.iloc[:, places[0]] if len(places) == 1 else self._frame.iloc[:, places]
 
-    def copies_of(self, Y: object) -> list[str]:
+    def copies_of(self, Y: object, skip: Collection[str] = ()) -> list[str]:
         """The columns that are a response of Y: identical to it, or its namesake in other units."""
         import pandas as pd
 
         copies, responses = [], np.asarray(label_array(Y)).reshape(len(self._frame), -1)
         for response in responses.T:
             known = np.flatnonzero(~pd.isna(response))
-            start = self._frame.take(known[:_FIRST_ROWS])
+            start, first = (
+                self._frame.take(known[:_FIRST_ROWS]),
+                response[known[:_FIRST_ROWS]].tolist(),
+            )
             for place, cells in enumerate(_cells(start)):
-                if _equal(cells, response[known[:_FIRST_ROWS]].tolist()):
+                if self.names[place] not in skip and _equal(cells, first):
                     column = self._frame.take([place], axis=1).take(known)
                     copies += [self.names[place]] * _equal(
                         _cells(column)[0], response[known].tolist()
                     )
         name = str(getattr(Y, "name", None))
-        if name in self._places and name not in copies and _is_monotone(self.column(name), Y):
+        if (
+            name in self._places
+            and name not in [*copies, *skip]
+            and _is_monotone(self.column(name), Y)
+        ):
             copies.append(name)
         return copies
 
@@ -189,7 +196,9 @@ def read_training_table(
         names = _chosen_predictors(caller, wanted, names)
     if not names:
         raise OctaveError(f"{caller}: the table holds no predictors.")
-    if Y is not response and (leaks := [name for name in table.copies_of(Y) if name in names]):
+    if Y is not response and (
+        leaks := [name for name in table.copies_of(Y, responses) if name in names]
+    ):
         warn_of_leak(caller, leaks[0])
     dtypes = table.dtypes(names)
     kinds = [dtype.kind for dtype in dtypes]

@@ -119,7 +119,7 @@ class Stream:
         self._normals = Channel(normal=True)
         self._dialect: Dialect = "octave"
         self._matlab_seed = 0
-        self._seeded = False
+        self._seedings = 0
         number = None if seed is None else as_seed(seed)
         if number is None and seed is not None:
             raise _CHECK.error(f"the seed must be a non-negative number, not {seed!r}.")
@@ -213,7 +213,7 @@ class Stream:
         """Set either of Octave's states or both. Their kind selects the generator of both."""
         legacy = type(uniform_state or normal_state) is LegacyState
         with LOCK:
-            self._seeded, self._dialect = True, "octave"
+            self._seedings, self._dialect = self._seedings + 1, "octave"
             for channel, state in (self._uniforms, uniform_state), (self._normals, normal_state):
                 selected = channel.legacy if legacy else channel.twister
                 if state is not None or selected is not channel.generator:
@@ -241,7 +241,8 @@ class Stream:
             uniforms.generator, normals.generator = for_rand or current[0], for_randn or current[1]
             shared = uniforms.generator is normals.generator
             uniforms.sharer, normals.sharer = (normals, uniforms) if shared else (None, None)
-            self._seeded, self._dialect, self._matlab_seed = True, "matlab", seed
+            self._seedings += 1
+            self._dialect, self._matlab_seed = "matlab", seed
 
 
 RngArgument: TypeAlias = Stream | float | None
@@ -281,7 +282,7 @@ def matlab_seed(caller: str, number: float | None, kind: type[MatlabGenerator]) 
 
 
 def _after_fork_in_child() -> None:
-    if not GLOBAL_STREAM._seeded:  # or every worker would repeat its parent's "random" numbers
+    if not GLOBAL_STREAM._seedings:  # or every worker would repeat its parent's "random" numbers
         Stream.__init__(GLOBAL_STREAM)
     LOCK.release()
 

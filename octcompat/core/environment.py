@@ -463,7 +463,6 @@ def _drawing(name: str) -> Callable[..., Value]:
     draw = octave_arity(name, prints_usage=True)(getattr(_random, name))
 
     def body(*args: Value, **options: Value) -> Value:
-        _state.gammas = (None, None) if name == "rng" else _state.gammas
         drawn = draw(*args, **options)
         is_state = name != "rng" and args and isinstance(args[0], str) and np.ndim(drawn) == 1
         return drawn[:, None] if is_state else np.float64(drawn) if type(drawn) is float else drawn
@@ -487,8 +486,8 @@ def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
         raise OctaveError("gamrnd: A and B must be scalars or of size SZ.")
     # A generator of its own, as in Octave, so that `rand` and `randn` stay where they are.
     seed = zlib.crc32(np.append(_random.rand("state"), _random.randn("state")).tobytes())
-    if _state.gammas[0] != seed:
-        _state.gammas = seed, np.random.default_rng(seed)
+    if _state.gammas[0] != (key := (seed, _random.resolve_stream("gamrnd", None)._seedings)):
+        _state.gammas = key, np.random.default_rng(seed)
     is_valid = (a > 0) & (b > 0) & np.isfinite(a * b)
     return np.where(
         is_valid, b * _state.gammas[1].standard_gamma(np.where(is_valid, a, 1), size), np.nan

@@ -123,6 +123,10 @@ def test_gamrnd_follows_the_seed_and_leaves_rand_alone():
     assert core.rand() == oc.rand(rng=7)
     core.rng(7)
     assert_array_equal(core.gamrnd(3, 2, 1, 20_000), first)
+    oc.rng(5)
+    again = core.gamrnd(3, 2)
+    oc.rng(5)
+    assert core.gamrnd(3, 2) == again
     assert (first.mean(), first.var()) == pytest.approx((6, 12), rel=0.05)
     assert second[0] != first[0]
     assert np.isnan(second[1])
