@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md: `python -m benchmarks [AREA ...]`."""
+"""Print every timing, of which docs/performance.md has a selection: `python -m benchmarks [AREA ...]`."""
 
 import argparse
 import importlib

@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import octcompat as oc
 from benchmarks.timing import Row
@@ -40,6 +41,8 @@ def measure(octave) -> Iterator[Row]:
 
 
 def _peer(X, y, iterations, trials):
+    """With a process for each core: BLAS's threads make these fits many times slower."""
+
     def model(trial):
         point = trials.iloc[trial.number]
         network = MLPClassifier(
@@ -54,5 +57,8 @@ def _peer(X, y, iterations, trials):
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     folds, study = StratifiedKFold(FOLDS, shuffle=True, random_state=1), optuna.create_study()
-    study.optimize(lambda t: 1 - cross_val_score(model(t), X, y, cv=folds).mean(), len(trials))
-    return model(study.best_trial).fit(X, y)
+    study.optimize(
+        lambda t: 1 - cross_val_score(model(t), X, y, cv=folds, n_jobs=-1).mean(), len(trials)
+    )
+    with threadpool_limits(1):
+        return model(study.best_trial).fit(X, y)

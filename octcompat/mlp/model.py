@@ -16,7 +16,7 @@ from octcompat._engine.network import CustomActivation, Network
 from octcompat._octave.checks import Checks
 from octcompat._octave.values import Floats, Integers, is_table
 from octcompat._training.structs import export_network
-from octcompat._training.trained import OwnRows, Predictor, Trained, curves_by_name
+from octcompat._training.trained import Forward, OwnRows, Predictor, Trained, curves_by_name
 from octcompat.stats.labels import MISSING, Labels
 
 if TYPE_CHECKING:
@@ -183,11 +183,14 @@ class MLP:
             return OwnRows(X, Y * self.y_sd + self.y_mean, len(self.X_valid))
         return OwnRows(X, self.classes[np.rint(Y).astype(np.int64)], len(self.X_valid))
 
-    def _trained(self, encoder: Encoder | None = None) -> Trained:
-        levels, typical = self.predictor_levels, self._typical()
-        encoder = encoder or Encoder(self.predictors, level_coding(levels), levels, self._scaling)
+    def _encoder(self) -> Encoder:
+        levels = self.predictor_levels
+        return Encoder(self.predictors, level_coding(levels), levels, self._scaling)
+
+    def _forward(self, encoder: Encoder) -> Forward:
         network, is_regression = engine_network(self, TASKS[self.type].output), self.classes is None
-        predictor = Predictor(encoder, network, *((None, typical) if is_regression else (typical,)))
+        prior, median = (None, self._typical()) if is_regression else (self._typical(), None)
+        predictor = Predictor(encoder, network, prior, median)
 
         def forward(caller: str, X: Floats) -> tuple[Integers, Floats]:
             places, outputs = predictor(caller, X)
@@ -196,12 +199,16 @@ class MLP:
                 return places, np.hstack((1 - outputs, outputs))
             return places, outputs * self.y_sd + self.y_mean if is_regression else outputs
 
+        return forward
+
+    def _trained(self) -> Trained:
+        encoder, is_regression = self._encoder(), self.classes is None
         return Trained(
             name="MLP",
             encoder=encoder,
-            forward=forward,
+            forward=self._forward(encoder),
             classes=None if is_regression else self._labels(np.arange(len(self.classes))),
-            prior=None if is_regression else typical,
+            prior=None if is_regression else self._typical(),
             response_names=[self.response] if self.response else [],
             own_rows=self._own_rows if len(self.X_train) else None,
             curves=lambda: curves_by_name(self),
@@ -269,17 +276,17 @@ def predict(network: MLP, newdata: NewData = None, type: str = "numeric") -> Any
         X = check.choice("newdata", newdata or "train", parts)
         if not len(network.X_train):
             raise check.error("a compact network keeps no rows. Give a DataFrame.")
-        trained = network._trained(Encoder.of_numbers(X.shape[1]))  # they are encoded already
+        encoder = Encoder.of_numbers(X.shape[1])  # they are encoded already
     elif is_table(frame := as_pandas(newdata)):
-        trained = network._trained()
+        encoder = network._encoder()
         X = (
-            trained.read("predict", frame, "newdata")
+            encoder.read("predict", frame, "newdata")
             if len(frame)
             else np.empty((0, len(network.predictors)))
         )
     else:
         raise check.error('newdata must be a DataFrame, "train" or "valid".')
-    places, outputs = trained.forward("predict", X)
+    places, outputs = network._forward(encoder)("predict", X)
     missing = ~complete_rows(X)
     if wants_labels:
         return network._labels(np.where(missing, MISSING, places))
