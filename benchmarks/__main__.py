@@ -1,4 +1,4 @@
-"""Print every timing, of which docs/performance.md has a selection: `python -m benchmarks [AREA ...]`."""
+"""Print every timing, as a table: `python -m benchmarks [AREA ...]`."""
 
 import argparse
 import importlib
