@@ -28,7 +28,6 @@ def code_blocks(page, language="python"):
 def _scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("Agg")
-    octcompat.rng(1)  # from other seeds, a fit may fail and warn
     yield
     importlib.import_module("matplotlib.pyplot").close("all")
 
