@@ -125,6 +125,8 @@ class Run:
 
         A run that has learnt something must be beaten early, as overfitting would beat it in time.
         """
+        if not self.constant_loss:
+            return False  # constant responses give nothing to compare by
         share = self.share
         if other.share < _USELESS and len(self.losses) > _EARLY_STEP:
             share = max(share, self.losses[_EARLY_STEP] / self.constant_loss)

@@ -89,6 +89,11 @@ def test_a_diverged_fit_is_rescued_with_one_warning():
     assert Mdl.resubLoss() < 0.25 * np.var(MPG)
 
 
+def test_a_diverged_fit_of_constant_responses_only_warns():
+    options = {"Solver": "sgd", "Activations": "none", "IterationLimit": 20, "rng": 1}
+    rescued(lambda: oc.fitrnet(CARS, np.ones(len(CARS)), **options), "training diverged")
+
+
 def test_standardize_false_and_fcnntrain_keep_the_failed_fit_and_warn():
     Mdl = rescued(lambda: oc.fitcnet(*WINE, Standardize=False, rng=1), "use Standardize=True")
     arguments = 10, "relu", "softmax", 1, 0.1, 1000, False, 1, {"Solver": "lbfgs"}
