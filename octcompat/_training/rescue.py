@@ -80,11 +80,10 @@ class Run:
         """What keeps the gradient from improving the network, if anything evidently does."""
         network, problem = self.network, self.problem
         sample = problem.X[:: -(-len(problem.X) // _MOST_PROBED_ROWS)]
+        matrices = network.matrices()
         for depth, activation in enumerate(network.activations[:-1], 1):
             if is_flat := _FLAT.get(activation):
-                front = Network.from_matrices(
-                    network.matrices()[:depth], network.activations[:depth]
-                )
+                front = Network.from_matrices(matrices[:depth], network.activations[:depth])
                 flat = is_flat(batch.predict(front, sample)[1])
                 state = (
                     "saturated" if activation in (Activation.TANH, Activation.SIGMOID) else "dead"

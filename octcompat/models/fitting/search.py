@@ -30,7 +30,7 @@ from octcompat.models.inputs.hyperparameters import (
 from octcompat.models.inputs.options import SETTINGS, Parameters, model_parameters
 from octcompat.models.scoring import held_out
 
-_TRIAL_GRADIENT_TOLERANCE = 1e-4  # the iterations beyond it take long, and rarely change a rank
+_TRIAL_GRADIENT_TOLERANCE = 1e-4  # scikit-learn's default; the iterations beyond it take long
 
 
 def search(
