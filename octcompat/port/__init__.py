@@ -1,0 +1,1 @@
+"""Turning an Octave or MATLAB script into Python that is readable and checked."""
