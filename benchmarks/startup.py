@@ -1,6 +1,7 @@
 """What a new process waits for, and how soon Ctrl-C is obeyed."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -8,12 +9,21 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.timing import Row
+from octcompat.parity.live.launching import find_octave
 
-FIRST_FIT = """
+LESSON = """
 import octcompat as oc
 d = oc.load("fisheriris")
 oc.rng(42)
-oc.fcnntrain(d.meas, oc.grp2idx(d.species), [10], "relu", "softmax", 2, 0.01, 100, False, 1)
+Mdl = oc.fitcnet(d.meas, d.species)
+print(oc.confusionmat(d.species, oc.predict(Mdl, d.meas)))
+"""
+OCTAVE_LESSON = """
+pkg load statistics
+load fisheriris
+rng (42);
+Mdl = fitcnet (meas, species);
+disp (confusionmat (species, predict (Mdl, meas)))
 """
 SLOWEST_INTERRUPT = """
 import os, signal, threading, time, octcompat as oc
@@ -35,20 +45,32 @@ print(max(waits))
 """
 
 
-def process_time(code: str, runs: int, **environment: str) -> float:
+def process_time(command: list[str], runs: int, **settings: str) -> float:
+    """With Python's bytecode cached, as it is in any installed package."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | settings
+
     def once() -> float:
         start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], env=os.environ | environment, check=True)
+        subprocess.run(command, env=environment, check=True, capture_output=True)
         return time.perf_counter() - start
 
     return min(once() for _ in range(runs))
 
 
+def lesson() -> Iterator[Row]:
+    """From starting the interpreter to its exit."""
+    ours = [sys.executable, "-c", LESSON]
+    theirs = [*shlex.split(find_octave()), "--quiet", "--norc", "--eval", OCTAVE_LESSON]
+    peers = {"Octave": process_time(theirs, 5)}
+    yield Row("a whole lesson", "iris, a new process", process_time(ours, 6), peers)
+    with tempfile.TemporaryDirectory() as caches:
+        first = min(process_time(ours, 1, NUMBA_CACHE_DIR=f"{caches}/{run}") for run in range(2))
+    yield Row("a whole lesson", "iris, the first time ever", first, peers)
+
+
 def measure(octave) -> Iterator[Row]:
-    yield Row("import octcompat", "a new process", process_time("import octcompat", 5))
-    with tempfile.TemporaryDirectory() as cache:
-        for runs, state in (1, "compiling"), (5, "kernels cached"):
-            seconds = process_time(FIRST_FIT, runs, NUMBA_CACHE_DIR=cache)
-            yield Row("first fit on iris", f"a new process, {state}", seconds)
+    importing = [sys.executable, "-c", "import octcompat"]
+    yield Row("import octcompat", "a new process", process_time(importing, 5))
+    yield from lesson()
     wait = float(subprocess.check_output([sys.executable, "-c", SLOWEST_INTERRUPT]))
     yield Row("Ctrl-C, the slowest of 8", "20,000 x 784, [1000 1000]", wait)
