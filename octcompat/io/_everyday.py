@@ -158,6 +158,8 @@ def make_exact(value: Any, level: Level) -> Any:
         return _exact_object("containers.Map", parts, level)
     if isinstance(value, StructArray):
         return _exact_struct_array(value, level)
+    if isinstance(value, list) and type(value).__name__ == "Cell":  # core's, which lies above
+        return cell(_exact_elements(value, level), None if value else (0, 0))
     if isinstance(value, list | tuple | range):
         return _exact_sequence(value, level)
     if is_pandas(value, "DataFrame"):

@@ -332,6 +332,8 @@ def _saved_axis(saved: SimpleNamespace) -> Any:
 def _retyped(column: Any, name: str) -> Any:
     if name in TIME_UNITS:
         return column.dt.as_unit(name)
+    if name == "str":  # pandas 2 has no such type, and would write "nan" in each gap
+        return column.astype(name).mask(column.isna())
     return column.astype(name) if name in PANDAS_TYPES else column
 
 

@@ -3,7 +3,6 @@
 An imaginary part holds what the real part has rounded off.
 """
 
-import datetime
 import re
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from octcompat.io._values import Array
 
 _MOST_MILLISECONDS = {"ns": 9.2e12, "us": 9.2e15}
-_OFFSET = re.compile(r"(?:UTC)?([+-]\d\d:\d\d)")
+_OFFSET = re.compile(r"(?:UTC)?([+-](?:[01][0-9]|2[0-3]):[0-5][0-9])")
 
 
 def from_milliseconds(milliseconds: Array, kind: str) -> Array:
@@ -43,13 +42,16 @@ def to_milliseconds(times: Array) -> Array:
     return rounded + 1j * lost if (np.abs(lost) > 4e-7).any() else rounded
 
 
-def time_zone(name: str) -> datetime.tzinfo:
-    """The zone with an IANA name or a fixed offset. pandas would also take a file's path."""
+def time_zone(name: str) -> str:
+    """An IANA name or a fixed offset, for pandas, which would also take a file's path.
+
+    It stays text, since each version of pandas has its own class of zone, equal to no other.
+    """
     import zoneinfo
 
     if offset := _OFFSET.fullmatch(name):
-        return datetime.datetime.strptime(offset[1], "%z").tzinfo or datetime.UTC
+        return offset[1]
     try:
-        return datetime.UTC if name == "UTC" else zoneinfo.ZoneInfo(name)
+        return name if name == "UTC" else zoneinfo.ZoneInfo(name).key
     except (KeyError, OSError, ValueError):
         raise ValueError(f"the time zone {name[:80]!r} is unknown") from None

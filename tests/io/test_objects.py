@@ -79,7 +79,7 @@ def sample_frame():
             "count": np.array([1, 2, 3], np.int16),
             "flag": [True, False, True],
             "size": pd.Categorical(["S", None, "L"], ["S", "M", "L"], ordered=True),
-            "name": pd.Series(["Zo\u00eb", None, "\U0001f600"], dtype="str"),
+            "name": pd.Series(["Zo\u00eb", np.nan, "\U0001f600"], dtype="str"),
             "day": np.array(["2025-04-01", "NaT", "1969-12-31T23:59:59.5"], "M8[us]"),
             "wait": np.array([1, 2, -3], "m8[s]").astype("m8[us]"),
         }
@@ -339,7 +339,7 @@ def odd_frames():
         "all_missing": typed[1:],
         "numbered": pd.DataFrame(np.eye(3)).set_index([1, 0]),
         "repeated": pd.DataFrame(np.eye(2), columns=["a", "a"]),
-        "grouped": groups.groupby(["p", "q"]).agg(["min", "max"]),
+        "grouped": groups.groupby(["p", "q"], observed=True).agg(["min", "max"]),
         "margins": pd.crosstab(groups.p, pd.Series([4, 6], name="n"), margins=True),
         "daily": pd.DataFrame(pair, pd.date_range("2025", periods=2, tz="Europe/Oslo", unit="s")),
     }

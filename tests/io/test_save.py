@@ -1,6 +1,7 @@
 import os
 import pickle
 import tracemalloc
+from datetime import timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import octcompat as oc
+from octcompat.core import Cell
 from octcompat.io import cell
 from tests.io.support import FIXTURES, FORMATS, NA, bits, exact_values, round_trip
 
@@ -37,6 +39,9 @@ def test_exact_values_come_back_as_they_were(format, data):
         (2**70, np.array([[2.0**70]])),
         ([np.int8(1)], np.array([[1]], np.int8)),
         ([[1], [2, 3]], cell([np.array([[1.0]]), np.array([[2.0], [3]])])),
+        (Cell([1, 2]), cell([np.array([[1.0]]), np.array([[2.0]])])),
+        (Cell(["a", "b"]), cell(["a", "b"])),
+        ([Cell([True]), Cell()], cell([cell([np.array([[True]])]), cell([], (0, 0))])),
         (list(np.array(["a", "b"])), cell(["a", "b"], (2, 1))),
         (np.array(["a", "b"], "T"), cell(["a", "b"], (2, 1))),
         (np.array([b"ab"]), cell(["ab"])),
@@ -121,7 +126,7 @@ def containing_itself():
         (pd.DataFrame({"a": [1]}).rename_axis([(1, 2)]), "text", "text or whole numbers"),
         (pd.Series(["a", 1], dtype="category"), "text", "all text or all numbers"),
         (pd.Series([2**60, None], dtype="Int64"), "text", "too large for a double"),
-        (pd.Timestamp(0, tz="dateutil/Europe/Oslo"), "text", "IANA name"),
+        (pd.Timestamp(0, tz=timezone(timedelta(hours=1), "Home")), "text", "IANA name"),
         ({"octcompat_class": "table"}, "text", "kept for saved objects"),
         (np.zeros(1, "V2"), "text", "no class that holds the dtype"),
         (np.ma.array([1], mask=[1]), "text", "masked int64"),
