@@ -17,11 +17,11 @@ from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
 from octcompat._octave.checks import Checks, WeightTexts, as_weights, require_same_order
-from octcompat._octave.errors import warn
 from octcompat._octave.limits import import_extra
 from octcompat._octave.values import Floats, Integers
 from octcompat._random import Stream
-from octcompat._training.rescue import Advice, Run, rescalings, rescue, scaled
+from octcompat._training.refitting import rescued_and_folded
+from octcompat._training.rescue import Advice, Run, scaled
 from octcompat._training.solving import FULL_LENGTH, divergence_notice, require_network_memory
 from octcompat._training.trained import Predictor, Trained, training_curve
 from octcompat.models import fit_bare_network
@@ -162,13 +162,8 @@ class _FCNN(BaseEstimator):  # type: ignore[misc]
                 divergence = divergence_notice("epoch", len(losses), advice)
             return Run(network, chosen, losses, schedule.epochs < FULL_LENGTH, divergence)
 
-        first = attempt(UNSCALED)
-        cures = rescalings(first, inputs=True, responses=True, shares=problem.shares())
-        run, scaling, notice = rescue(first, cures, attempt, _ADVICE._replace(original=""))
-        if notice:
-            warn(f"{type(self).__name__}: {notice}")
-        scaling.fold_inputs(run.network.matrix(0))
-        scaling.fold_responses(run.network.matrix(len(widths) - 2))
+        advice = _ADVICE._replace(original="")
+        run, scaling = rescued_and_folded(type(self).__name__, attempt(UNSCALED), attempt, advice)
         return run.network, run.losses * np.prod(scaling.y_sd) ** 2
 
     def _trained(self) -> Trained:

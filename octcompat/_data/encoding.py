@@ -57,6 +57,16 @@ def complete_rows(X: Floats) -> Mask:
     return np.asarray(~missing.any(axis=1)) if missing.any() else np.ones(len(X), bool)
 
 
+def refuse_infinite(
+    caller: str, text: str, X: Floats, names: Sequence[str], rows: int | Mask = 0
+) -> None:
+    """`text` takes `row` and `name`. X has the rows from `rows` on, or those that it marks."""
+    if (is_infinite := np.isinf(X)).any():
+        row, column = np.argwhere(is_infinite)[0]
+        row = rows + row if np.ndim(rows) == 0 else np.flatnonzero(rows)[row]
+        raise OctaveError(f"{caller}: {text.format(row=row + 1, name=names[column])}")
+
+
 class DummyCoding:
     """Which columns of a matrix are categorical, and the levels of each.
 
@@ -173,12 +183,8 @@ class Encoder:
         inputs = self.coding.expand(caller, X)
         missing: Any = None
         if not np.isfinite(inputs).all():
-            if np.isinf(X).any():
-                row, column = np.argwhere(np.isinf(X))[0]
-                raise OctaveError(
-                    f"{caller}: row {first_row + row + 1} of the predictors holds Inf, in "
-                    f"'{self.names[column]}'."
-                )
+            text = "row {row} of the predictors holds Inf, in '{name}'."
+            refuse_infinite(caller, text, X, self.names, first_row)
             missing = np.isnan(inputs).any(axis=1)
         return self.scaling.inputs(inputs), missing
 

@@ -4,7 +4,7 @@ A column of text or categories becomes the 1-based position of each value among 
 levels, and NaN where a value is missing.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -82,21 +82,8 @@ class Table:
 
     def copies_of(self, Y: object, skip: Collection[str] = ()) -> list[str]:
         """The columns that are a response of Y: identical to it, or its namesake in other units."""
-        import pandas as pd
-
-        copies, responses = [], np.asarray(label_array(Y)).reshape(len(self._frame), -1)
-        for response in responses.T:
-            known = np.flatnonzero(~pd.isna(response))
-            start, first = (
-                self._frame.take(known[:_FIRST_ROWS]),
-                response[known[:_FIRST_ROWS]].tolist(),
-            )
-            for place, cells in enumerate(_cells(start)):
-                if self.names[place] not in skip and _equal(cells, first):
-                    column = self._frame.take([place], axis=1).take(known)
-                    copies += [self.names[place]] * _equal(
-                        _cells(column)[0], response[known].tolist()
-                    )
+        copies = [self.names[place] for place in copied_columns(self._frame, Y)]
+        copies = [name for name in copies if name not in skip]
         name = str(getattr(Y, "name", None))
         if (
             name in self._places
@@ -241,6 +228,18 @@ def in_order(Y: Any, names: Sequence[str]) -> Any:
     return Y
 
 
+def copied_columns(X: Any, Y: object) -> Iterator[int]:
+    """The columns of a frame or a matrix that equal one of Y's, wherever that has a value."""
+    for response in np.asarray(label_array(Y)).reshape(len(X), -1).T:
+        known = np.flatnonzero(_are_known(response))
+        first = response[known[:_FIRST_ROWS]].tolist()
+        for place, cells in enumerate(_cells(X.take(known[:_FIRST_ROWS], axis=0))):
+            if _equal(cells, first):
+                column = X.take([place], axis=1).take(known, axis=0)
+                if _equal(_cells(column)[0], response[known].tolist()):
+                    yield place
+
+
 def warn_of_leak(caller: str, name: str) -> None:
     warn(
         f"{caller}: the predictor '{name}' is identical to the response, so the model will look "
@@ -340,9 +339,17 @@ def _distinct_texts(column: "pd.Series[Any]") -> tuple[Any, list[str]] | None:
     return (codes, level_texts(values)) if is_text else None
 
 
-def _cells(frame: Any) -> list[list[object]]:
-    """By column, with None for each gap."""
-    return list(frame.to_numpy(object, na_value=None).T.tolist())
+def _are_known(values: Any) -> Any:
+    if values.dtype != object:  # which spares a matrix the import of pandas
+        return values == values
+    import pandas as pd
+
+    return pd.notna(values)
+
+
+def _cells(X: Any) -> list[list[object]]:
+    """By column, with None for each gap in a frame."""
+    return list((X.to_numpy(object, na_value=None) if is_table(X) else X).T.tolist())
 
 
 def _equal(first: list[object], second: list[object]) -> bool:

@@ -17,12 +17,12 @@ from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.threads import available_cores
 from octcompat._octave.checks import Checks
-from octcompat._octave.errors import warn
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import as_real_scalar
 from octcompat._random import RngArgument, Stream, resolve_stream
 from octcompat._training.progress import Progress
-from octcompat._training.rescue import Advice, Run, rescalings, rescue
+from octcompat._training.refitting import rescued_and_folded
+from octcompat._training.rescue import Advice, Run
 from octcompat._training.solving import divergence_notice, require_network_memory
 from octcompat.dropout import options
 from octcompat.dropout.data import Data, Rows
@@ -177,22 +177,19 @@ def train(
 
     chosen = Scaling(*moments(data.parts[0].X)) if is_standardized else UNSCALED
     first = attempt(chosen, stream)
-    cures = rescalings(first, inputs=may_rescue, responses=may_rescue)
-    run, added, notice = rescue(first, cures, lambda s: attempt(s, replay.reserve(0)), _ADVICE)
-    if notice:
-        warn(f"train: {notice}")
-    network, history = run.network, run.history
-    (chosen if is_standardized else added).fold_inputs(network.matrix(0))
-    added.fold_responses(network.matrix(depth - 1))
+    run, _ = rescued_and_folded(
+        "train", first, lambda s: attempt(s, replay.reserve(0)), _ADVICE, may_rescale=may_rescue
+    )
+    chosen.fold_inputs(run.network.matrix(0))
     return DropoutNetwork(
-        LayerWeights=network.matrices(),
+        LayerWeights=run.network.matrices(),
         activation=activation.lower(),
         column_names=data.column_names,
         classes=None if data.classes is None else data.classes.levels,
         class_kind=None if data.classes is None else data.classes.kind,
         classes_ordered=data.classes is not None and data.classes.ordered,
         typical=data.typical(),
-        **history,
+        **run.history,
     )
 
 

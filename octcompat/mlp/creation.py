@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from octcompat._data.classes import require_room_for_classes
-from octcompat._data.encoding import complete_rows
+from octcompat._data.encoding import complete_rows, refuse_infinite
 from octcompat._data.scaling import Scaling, moments
 from octcompat._data.tables import (
     TableData,
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _INITIAL_SD = 0.1
+_HOLDS_INF = "'{name}' holds Inf in row {row}."
 _VECTORS_HELD = 12  # weights and both moments, before, during and after a training call
 
 ArrayFunction = Callable[[Floats], ArrayLike]
@@ -159,20 +160,15 @@ def _read(check: Checks, formula: object, data: object) -> tuple[TableData, Labe
     name, *others = table.response_names
     if others:
         raise check.error("the formula must name one target. fitrnet takes several.")
-    _refuse_infinite(check, table.X, table.predictor_names)
+    refuse_infinite(check.caller, _HOLDS_INF, table.X, table.predictor_names)
     check_identifiers(check.caller, table)
     labels = as_labels(table.Y)
     if labels is None or labels.kind not in ("numeric", "logical", "text", "categorical"):
         raise check.error(f"'{name}' must hold numbers, booleans, categories or text.")
     if labels.kind == "numeric":
-        _refuse_infinite(check, np.append(labels.levels, np.nan)[labels.codes, None], [name])
+        values = np.append(labels.levels, np.nan)[labels.codes, None]
+        refuse_infinite(check.caller, _HOLDS_INF, values, [name])
     return table, labels
-
-
-def _refuse_infinite(check: Checks, X: Floats, names: list[str]) -> None:
-    if np.isinf(X).any():
-        row, column = np.argwhere(np.isinf(X))[0]
-        raise check.error(f"'{names[column]}' holds Inf in row {row + 1}.")
 
 
 def _target(

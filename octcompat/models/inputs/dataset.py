@@ -14,12 +14,14 @@ from octcompat._data.encoding import (
     complete_rows,
     default_names,
     dimensions_hint,
+    refuse_infinite,
 )
 from octcompat._data.tables import (
     Table,
     TableData,
     as_pandas,
     check_identifiers,
+    copied_columns,
     emptiest_column,
     in_order,
     read_training_table,
@@ -259,19 +261,14 @@ def _read_responses(caller: str, Y: object) -> Floats:
 def _check_for_leak(caller: str, data: Dataset) -> None:
     """A matrix's columns cannot be told apart by name, so a copy of Y stays, with a warning."""
     if isinstance(data.Y, np.ndarray) and data.Y.dtype.kind in "fiub" and data.X.shape[1] > 1:
-        for response in data.Y.reshape(len(data.X), -1).T:
-            for column in np.flatnonzero(data.X[0] == response[0]):
-                if np.array_equal(data.X[:, column], response) and np.ptp(data.X[:, column]):
-                    return warn_of_leak(caller, data.predictor_names[column])
+        for column in copied_columns(data.X, data.Y):
+            if np.ptp(data.X[:, column]):
+                return warn_of_leak(caller, data.predictor_names[column])
 
 
 def _check_values(caller: str, data: Dataset) -> None:
-    def original_row(flagged: Any) -> int:
-        return int(np.flatnonzero(data.rows_used)[np.argmax(flagged)]) + 1
-
-    if np.isinf(data.X).any():
-        row = original_row(np.isinf(data.X).any(axis=1))
-        raise OctaveError(f"{caller}: invalid values in X. Row {row} holds Inf.")
+    text, rows = "Row {row} holds Inf, in '{name}'.", data.rows_used
+    refuse_infinite(caller, f"invalid values in X. {text}", data.X, data.predictor_names, rows)
     complete = complete_rows(data.X)
     if not (data.X.size and complete.any()):
         hint = emptiest_column(data.X, data.predictor_names) if data.X.size else ""
@@ -279,9 +276,8 @@ def _check_values(caller: str, data: Dataset) -> None:
             f"{caller}: invalid values in X. No row has both a response and every predictor. {hint}"
         )
     if data.class_names is None:
-        if np.isinf(data.targets).any():
-            row = original_row(np.isinf(data.targets).any(axis=1))
-            raise OctaveError(f"{caller}: invalid values in Y. Row {row} holds Inf.")
+        names = data.response_names
+        refuse_infinite(caller, f"invalid values in Y. {text}", data.targets, names, rows)
     elif not (counts := np.bincount(data.targets[complete], None, len(data.class_names))).all():
         name = label_texts(data.class_names)[int(np.argmin(counts))]
         raise OctaveError(
