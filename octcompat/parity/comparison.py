@@ -17,7 +17,7 @@ from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, digest_of, 
 _HISTORIES = re.compile(
     r"(?<!ConvergenceInfo)\.(Loss|Accuracy|Gradient|Step|TrainingLoss|TrainingAccuracy|ValidationLoss)$"
 )
-_CLOCKS = re.compile(r"\.(TrainingHistory|ConvergenceInfo|History)\.Time$")
+CLOCKS = re.compile(r"\.(TrainingHistory|ConvergenceInfo|History)\.Time$")
 
 
 def compare(
@@ -69,7 +69,7 @@ class _Comparison:
         elif (fields := as_struct(theirs)) is not None:
             yield from self._struct(path, ours, fields, "1x1 struct")
         elif not isinstance(theirs, Value) and _is_model(theirs):
-            yield from self._object(path, ours, type(theirs).__name__, _properties(theirs))
+            yield from self._object(path, ours, type(theirs).__name__, properties_of(theirs))
         else:
             yield from self._value(path, ours, to_octave(theirs), _is_flat(theirs))
 
@@ -108,7 +108,7 @@ class _Comparison:
             yield _mismatch(path, ours, f"{'x'.join(map(str, shape))} cell")
             return
         for index, pair in enumerate(zip(ours, items, strict=True)):
-            place = _subscript(index, shape)
+            place = subscript(index, shape)
             yield from self.walk(f"{path}{brackets[0]}{place}{brackets[1]}", *pair)
 
     def _struct(
@@ -199,7 +199,7 @@ class _Comparison:
             yield _wrong_shape(path, got, theirs.shape, theirs.data)
             return
         got = got.reshape(theirs.shape).astype(dtype, copy=False)
-        if _CLOCKS.search(path):
+        if CLOCKS.search(path):
             return
         if theirs.digest is None:
             yield from _unequal(path, got, theirs.array, self._apart(got, theirs.array))
@@ -229,7 +229,7 @@ def _unequal(
     index = int(np.argmax(apart.ravel(order="F")))
     first = np.unravel_index(index, theirs.shape, order="F")
     is_text = theirs.dtype == object
-    place = _subscript(index, theirs.shape)
+    place = subscript(index, theirs.shape)
     ulps = ulps_between(ours[apart], theirs[apart]) if theirs.dtype.kind == "f" else None
     is_history = _HISTORIES.search(path) and _is_vector(theirs.shape)
     yield Difference(
@@ -268,7 +268,7 @@ def _mismatch(path: str, ours: Any, theirs: str) -> Difference:
     return Difference(path, "class", described, theirs)
 
 
-def _subscript(index: int, shape: tuple[int, ...]) -> str:
+def subscript(index: int, shape: tuple[int, ...]) -> str:
     if _is_vector(shape):
         return str(index + 1)
     return ",".join(str(part + 1) for part in np.unravel_index(index, shape, order="F"))
@@ -309,7 +309,7 @@ def _is_model(value: object) -> bool:
     return type(value).__module__.startswith(("octcompat.models", "octcompat.stats"))
 
 
-def _properties(model: object) -> dict[str, Any]:
+def properties_of(model: object) -> dict[str, Any]:
     shown = {name: getattr(model, name) for name in dir(model) if name[0].isupper()}
     return shown | {"TestRows": _test_rows(model)} if "NumTestSets" in shown else shown
 

@@ -57,7 +57,7 @@ for root = {installed.dir, installed.archprefix}
   files = [files; glob(fullfile (root{1}, {"*.m", "*/*.m", "*/*.oct"}))];
 end
 """
-_NOT_CODE = re.compile(
+NOT_CODE = re.compile(
     r"""
       ^[ \t]*[%#]\{[ \t]*$ .*? (?:^[ \t]*[%#]\}[ \t]*$|\Z)    # a block comment
     | (?:[%#]|\.\.\.) [^\n]*                                  # a comment
@@ -209,7 +209,7 @@ def _called(script: Path) -> set[str]:
     waiting, used = [script], set[str]()
     while waiting:
         # Names are ASCII, so any one-byte encoding finds them.
-        code = _NOT_CODE.sub(" ", waiting.pop().read_text("latin-1"))
+        code = NOT_CODE.sub(" ", waiting.pop().read_text("latin-1"))
         defined = _NAME.findall(" ".join(_DEFINITION.findall(code)))
         new = set(_NAME.findall(code)) - set(defined) - used
         used |= new

@@ -6,6 +6,7 @@ of its installed file, with a hook atop each method. The folder is temporary.
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from octcompat.parity.known.core import STATISTICS
@@ -49,16 +50,7 @@ _WRAPPER = 'varargout = octcompat_recorder ("call", "{name}", {original}, nargou
 _NO_INPUT = 'error ("{name}: a script that is being checked cannot ask for input.");'
 _TOO_MANY_INPUTS = """if (numel (varargin))
 error ("Octave:invalid-fun-call", "{name}: function called with too many inputs"); end"""
-_NO_FIGURE = 'octcompat_recorder ("figure"); varargout = repmat ({{{result}}}, 1, nargout);'
-# What a skipped drawing call gives back, so that the script can go on.
-_HANDLES = "ones(100, 1)"
-_DRAWN = {
-    **dict.fromkeys(("xlim", "ylim", "zlim", "caxis", "clim"), "[0, 1]"),
-    **dict.fromkeys(("confusionchart", "ConfusionMatrixChart"), "[]"),
-    **dict.fromkeys(("figure", "axes", "gca", "gcf", "subplot"), "1"),
-    "axis": "[0, 1, 0, 1]",
-    "colormap": "zeros(256, 3)",
-}
+HANDLE = 918273  # every handle of a skipped figure, which prints alike in any format
 _EXIT = 'octcompat_recorder ("note", "exiting", "args", {varargin}); builtin ("quit", varargin{:});'
 _SPECIAL = {
     "load": """
@@ -82,13 +74,23 @@ _SPECIAL = {
     **{name: _NO_INPUT.format(name=name) for name in ("input", "keyboard", "kbhit", "yes_or_no")},
 }
 _DRAWING = """
-    annotation area axes axis bar barh box boxplot caxis cdfplot cla clf clim colorbar colormap
-    confusionchart ConfusionMatrixChart contour contourf drawnow errorbar ezplot figure fill fplot
-    gca gcf gplotmatrix grid gscatter heatmap histfit hold image imagesc imshow legend line loglog
-    lsline mesh patch pcolor pie plot plot3 plotmatrix plotPartialDependence plotyy print qqplot
-    quiver rectangle refline saveas scatter scatter3 semilogx semilogy set sgtitle shading shg
-    sortClasses stairs stem subplot surf surfc text title view xlabel xlim xline xtickangle
-    xticklabels xticks ylabel ylim yline yticklabels yticks zlabel zlim
+    allchild alpha ancestor annotation area axes axis bar bar3 bar3h barh biplot box boxchart
+    boxplot brighten camlight campos camproj camup camva camzoom caxis cdfplot cla clabel clf clim
+    close colorbar colormap colororder comet comet3 compass confusionchart ConfusionMatrixChart
+    contour contour3 contourf copyobj daspect datetick drawnow errorbar exportgraphics ezcontour
+    ezcontourf ezmesh ezplot ezplot3 ezpolar ezsurf fcontour feather figure fill fill3 fimplicit
+    findall findobj fmesh fontsize fplot fsurf gca gcf gco get getframe gobjects gplotmatrix
+    graphics_toolkit grid groot gscatter gtext heatmap hggroup hgsave hidden histfit histogram
+    histogram2 hold image imagesc imshow isaxes isfigure isgraphics ishandle ishghandle ishold
+    legend light lighting line linkaxes loglog lsline material mesh meshc meshz movegui movie msgbox
+    newplot nexttile normplot orient pan parallelcoords pareto patch pbaspect pcolor pie pie3 plot
+    plot3 plotconfusion plotmatrix plotPartialDependence plotroc plotyy polar polarplot print
+    probplot qqplot quiver quiver3 rectangle refline refresh ribbon rotate3d saveas savefig scatter
+    scatter3 scatterhist semilogx semilogy set sgtitle shading shg slice sortClasses spy stairs stem
+    stem3 subplot subtitle suptitle surf surface surfc surfl swarmchart text tiledlayout title
+    trimesh triplot trisurf uicontrol uiwait view waitbar waitfor waitforbuttonpress waterfall
+    xlabel xlim xline xtickangle xtickformat xticklabels xticks ylabel ylim yline ytickangle
+    ytickformat yticklabels yticks yyaxis zlabel zlim zoom ztickangle zticklabels zticks
 """
 DRAWING = _DRAWING.split()
 
@@ -137,7 +139,8 @@ def write_shadows(octave: Octave, folder: Path) -> None:
         )
         bodies[name] = _WRAPPER.format(name=name, original=original)
     if not can_draw:
-        bodies |= {name: _NO_FIGURE.format(result=_DRAWN.get(name, _HANDLES)) for name in DRAWING}
+        noted = 'octcompat_recorder ("figure"); '
+        bodies |= {name: noted + body for name, body in drawing_stand_ins().items()}
         bodies["close"] = ""
         bodies["hist"] = f"""
             if (nargout == 0) {bodies["bar"]} return; end
@@ -146,8 +149,20 @@ def write_shadows(octave: Octave, folder: Path) -> None:
     comments = {
         name: f"-*- texinfo -*-\n{text}" for name, text in zip(_BUILT_IN, helps, strict=True)
     }
+    write_stand_ins(folder, bodies, comments)
+
+
+def drawing_stand_ins(unknown: str = "0") -> dict[str, str]:
+    """The body of each skipped drawing function. `unknown` is added to what is read back."""
+    body = 'varargout = octcompat_drawn ("{}", nargout, varargin, {}, {});'
+    return {name: body.format(name, HANDLE, unknown) for name in DRAWING}
+
+
+def write_stand_ins(
+    folder: Path, bodies: Mapping[str, str], comments: Mapping[str, str] | None = None
+) -> None:
     for name, body in bodies.items():
-        comment = "".join(f"## {line}\n" for line in comments.get(name, "").splitlines())
+        comment = "".join(f"## {line}\n" for line in (comments or {}).get(name, "").splitlines())
         source = f"{comment}function varargout = {name} (varargin)\n{body}\nend\n"
         (folder / f"{name}.m").write_text(source, "utf-8")
 

@@ -1,6 +1,7 @@
 % Describe a value as JSON that keeps its class, size and bits. values.py reads it.
 % What is said of an object depends on the second argument: its "properties"; those and a "pointer"
 % by which Python can pass it back; its "identity", a hash of its whole content; or "both".
+% "contents" is like "properties", and also opens a containers.Map.
 function json = octcompat_encode (value, objects)
   kind = class (value);
   shape = size (value);
@@ -65,12 +66,19 @@ function json = items (values, objects)
 endfunction
 
 function json = fields (names, values, objects)
-  json = ['"names":' jsonencode(names(:)) "," items(values, objects)];
+  if (all (cellfun (@isvarname, names)))  % Octave 6 has no jsonencode
+    names = ["[" sprintf('"%s",', names{:})(1:(end-1) * ! isempty (names)) "]"];
+  else
+    names = jsonencode (names(:));
+  endif
+  json = ['"names":' names "," items(values, objects)];
 endfunction
 
 function json = object (value, objects)
   if (is_function_handle (value))
     json = fields ({"text"}, {func2str(value)}, objects);
+  elseif (strcmp (objects, "contents") && isa (value, "containers.Map"))
+    json = fields (cellfun (@(key) {num2str(key, 17)}, value.keys ()), value.values (), objects);
   else
     [names, values] = deal ({});
     listed = {};
@@ -93,7 +101,7 @@ function json = object (value, objects)
   endif
   if (strcmp (objects, "pointer"))
     json = sprintf ('%s,"pointer":%d', json, octcompat_objects ("keep", value));
-  elseif (! strcmp (objects, "properties") && isobject (value))
+  elseif (! any (strcmp (objects, {"properties", "contents"})) && isobject (value))
     warning ("off", "all", "local");
     content = builtin ("save", "-binary", "-", "value");
     json = sprintf ('%s,"identity":"%s"', json, hash ("md5", content));
