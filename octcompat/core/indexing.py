@@ -52,6 +52,8 @@ from octcompat.io._values import struct
 _ALL = slice(None)
 _NOTHING = object()  # assigned to delete
 _Subscripts: TypeAlias = Sequence[Value]
+# `plot.figures` adds what finds a graphics handle's `get` and `set`, for `ax.FontSize = 12`.
+HANDLE_FIELDS: list[Callable[[Value], Sequence[Callable[..., Value]] | None]] = []
 
 
 class Deferred:
@@ -312,7 +314,13 @@ def fields(s: Value, name: Value) -> list[Value]:
         return [canonical(vars(item)[name]) for item in elements(a)]
     if a.dtype.kind == "O" and a.dtype.metadata and not callable(s) and hasattr(s, name):
         return [getattr(s, name)]
+    if handle := _handle_fields(s):
+        return [handle[0](name)]
     raise _cannot_index(a, ".")
+
+
+def _handle_fields(x: Value) -> Sequence[Callable[..., Value]] | None:
+    return HANDLE_FIELDS[0](x) if HANDLE_FIELDS and type(x) in REAL_SCALARS else None
 
 
 def _only(found: list[Value]) -> Value:
@@ -419,6 +427,9 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
         if any(found.size != 1 for found in _resolved(a.shape, step)[1] if found.where is not _ALL):
             raise OctaveError("invalid number of output arguments for expression X{...} = ...")
         source = cells([_assign(_existing(a, step) if rest else None, rest, new)], (1, 1))
+    elif rest and a.dtype is DOUBLE and a.size and _handle_fields(_existing(a, subscripts)):
+        _assign(_existing(a, subscripts), rest, new)
+        return x
     elif rest:
         if not (_is_field(rest[0]) and (is_struct(a) or not a.size)):
             raise _cannot_index(a, "." if _is_field(rest[0]) else "() followed by () or {}")
@@ -440,6 +451,9 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
 def _assign_field(x: Value, name: str, rest: Sequence[Value], new: Value) -> Value:
     if is_table(x):
         raise OctaveError(f"assign: set a table's variable with T[{name!r}] = ...")
+    if handle := _handle_fields(x):
+        handle[1](name, _assign(handle[0](name) if rest else None, rest, new))
+        return x
     if not isinstance(x, SimpleNamespace | Mapping):
         a = array(x)
         if is_struct(a) and a.size > 1:
