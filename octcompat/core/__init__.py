@@ -16,6 +16,7 @@ import typing as _typing
 _TOPICS = (
     *("arrays", "containers", "elementwise", "environment", "formatting", "indexing"),
     *("linalg", "operators", "reductions", "sets", "showing", "statistics", "strings"),
+    *("integers", "optimization", "scanning", "session", "signals", "toolboxes"),
 )
 # The names that are not Octave functions, and so not in `FUNCTIONS`.
 _LANGUAGE = {
@@ -39,16 +40,22 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.environment import *  # noqa: F403
     from octcompat.core.formatting import *  # noqa: F403
     from octcompat.core.indexing import *  # noqa: F403
+    from octcompat.core.integers import *  # noqa: F403
     from octcompat.core.linalg import *  # noqa: F403
     from octcompat.core.operators import *  # noqa: F403
+    from octcompat.core.optimization import *  # noqa: F403
     from octcompat.core.reductions import *  # noqa: F403
     from octcompat.core.registry import FUNCTIONS as FUNCTIONS
     from octcompat.core.registry import Function as Function
+    from octcompat.core.scanning import *  # noqa: F403
+    from octcompat.core.session import *  # noqa: F403
     from octcompat.core.sets import *  # noqa: F403
     from octcompat.core.showing import *  # noqa: F403
+    from octcompat.core.signals import *  # noqa: F403
     from octcompat.core.spellings import Spelling as Spelling
     from octcompat.core.statistics import *  # noqa: F403
     from octcompat.core.strings import *  # noqa: F403
+    from octcompat.core.toolboxes import *  # noqa: F403
     from octcompat.core.values import Cell as Cell
 else:
     # The rest of the package needs only `sums` and `libm`, so the functions load on first use.

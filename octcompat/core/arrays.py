@@ -9,8 +9,8 @@ import numpy as np
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import is_table
 from octcompat.core.indexing import offsets, out_of_bound
-from octcompat.core.operators import power
-from octcompat.core.reductions import first_axis
+from octcompat.core.operators import power, vertcat
+from octcompat.core.reductions import Along, first_axis
 from octcompat.core.registry import ANY_NUMBER, function, row
 from octcompat.core.values import (
     CELL,
@@ -572,3 +572,65 @@ def nchoosek(n: Value, k: Value) -> Value:
     picks = itertools.combinations(range(a.size), int(count)) if shape[0] else ()
     chosen = np.fromiter(itertools.chain.from_iterable(picks), np.intp, math.prod(shape))
     return a.ravel()[chosen.reshape(shape)]
+
+
+@function()
+def postpad(x: Value, length: Value, fill: Value = 0, dim: Value = None) -> Value:
+    """`x`, cut or padded at its end to a length."""
+    along = Along("postpad", array(x), [dim], empty_is_vector=False)
+    if (count := whole("postpad", length)) < 0:
+        raise OctaveError("postpad: length L must be a non-negative scalar")
+    spare = repmat(
+        fill if array(fill).size else 0, count - len(along.matrix), along.matrix.shape[1]
+    )
+    return along.unfold(
+        array(vertcat(along.matrix[:count], spare))
+        if count > len(along.matrix)
+        else along.matrix[:count],
+        count,
+    )
+
+
+@function(2)
+def shiftdim(x: Value, n: Value = None, *, nargout: int = 1) -> Value:
+    """`x` with its first `n` dimensions moved to the end, by default those of size 1; and `n`."""
+    a = array(x)
+    count = first_axis(a) if n is None else whole("shiftdim", n)
+    if count < 0:
+        check_dimensions(a.ndim - count)
+        return a.reshape((1,) * -count + a.shape), count
+    return a.transpose(np.roll(np.arange(a.ndim), -count)), count % a.ndim
+
+
+@function()
+def merge(mask: Value, if_true: Value, if_false: Value) -> Value:
+    """One of two values by a condition, or element by element by a mask."""
+    if (chosen := _truths("merge", mask)).size == 1:
+        return array(if_true if chosen.item() else if_false)
+    a, b = numbers("merge", if_true), numbers("merge", if_false)
+    if {a.shape, b.shape} - {(1, 1), chosen.shape}:
+        raise OctaveError("merge: MASK, TVAL, and FVAL dimensions must match")
+    return np.where(chosen, *(cast(z, common_class((a, b))) for z in (a, b)))
+
+
+@function(library=True)
+def spdiags(columns: Value, offsets: Value, m: Value, n: Value) -> Value:
+    """The full `m` x `n` matrix with these columns on its diagonals."""
+    out, a = np.zeros(read_size("spdiags", (m, n))), reals("spdiags", columns)
+    for column, k in zip(a.T, wholes("spdiags", offsets), strict=True):
+        i = np.arange(max(-k, 0), min(len(out), out.shape[1] - k))
+        out[i, i + k] += column[i + k if len(out) >= out.shape[1] else i]
+    return out
+
+
+ifelse = row("ifelse", lambda mask, a, b: merge(mask, a, b), "`merge`.")
+flipdim = row("flipdim", lambda x, dim: flip(x, dim), "`flip`.")
+vec = row("vec", lambda x: array(x).reshape(-1, 1, order="F"), "`x(:)`.")
+nonzeros = row(
+    "nonzeros",
+    lambda x: array(x).T[_truths("nonzeros", x).T][:, None],
+    "A column of the elements that are not zero.",
+)
+speye = row("speye", lambda *sizes: eye(*sizes), "`eye`.")
+spones = row("spones", lambda x: _truths("spones", x) * 1.0, "1 for each element that is not zero.")
+isstring = _is("isstring", lambda a: False, "of MATLAB's string class, which here nothing is")

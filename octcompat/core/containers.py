@@ -12,6 +12,7 @@ from octcompat.core.indexing import assign, field, in_field_order, index
 from octcompat.core.operators import aligned, concatenate, truth
 from octcompat.core.registry import ANY_NUMBER, FUNCTIONS, function, row
 from octcompat.core.values import (
+    CLASSES,
     DOUBLE,
     REAL_SCALARS,
     Array,
@@ -51,7 +52,7 @@ def as_function(caller: str, f: Value) -> Callable[..., Value]:
     return FUNCTIONS[name].call
 
 
-def _outputs(f: Callable[..., Value], args: Sequence[Value], nargout: int) -> tuple[Value, ...]:
+def outputs_of(f: Callable[..., Value], args: Sequence[Value], nargout: int) -> tuple[Value, ...]:
     """Call a function for `nargout` outputs. One without that keyword returns a tuple of them."""
     if nargout < 2:
         result = f(*args)
@@ -70,10 +71,18 @@ def _takes_nargout(f: Callable[..., Value]) -> bool:
 @function(ANY_NUMBER, calls_back=True)
 def feval(f: Value, *args: Value, nargout: int = 1) -> Value:
     """Call a function, or the one of `core` with that name."""
-    return _outputs(as_function("feval", f), args, nargout)
+    return outputs_of(as_function("feval", f), args, nargout)
 
 
 str2func = row("str2func", lambda name: as_function("str2func", name), "The function of that name.")
+
+
+@function()
+def cast(x: Value, kind: Value, like: Value = None) -> Value:
+    """`x` in a class, or after `"like"` in that of another value."""
+    if (name := text("cast", kind) if like is None else class_name(array(like))) not in CLASSES:
+        raise OctaveError(f"cast: type conversion to '{name}' is not supported")
+    return FUNCTIONS[name].call(x)
 
 
 @function()
@@ -128,7 +137,7 @@ def _mapped(
         zip(*(x * total if len(x) == 1 else x for x in inputs), strict=True), 1
     ):
         try:
-            results.append(_outputs(call, items, nargout))
+            results.append(outputs_of(call, items, nargout))
         except OctaveError as error:
             if "ErrorHandler" not in settings:
                 raise
@@ -137,7 +146,9 @@ def _mapped(
                 "identifier": getattr(error, "identifier", ""),
                 "index": number,
             }
-            results.append(_outputs(settings["ErrorHandler"], (canonical(fault), *items), nargout))
+            results.append(
+                outputs_of(settings["ErrorHandler"], (canonical(fault), *items), nargout)
+            )
     if results and results[0][0] is None:  # called for its effect
         return None
     outputs = [[found[k] for found in results] for k in range(max(nargout, 1))]
@@ -281,6 +292,13 @@ def rmfield(s: Value, name: Value) -> Value:
     return in_field_order(a, [one for one in field_names(a) if one not in unwanted])
 
 
+orderfields = row(
+    "orderfields",
+    lambda s: in_field_order(a := _structs("orderfields", s), sorted(field_names(a))),
+    "A struct with its fields sorted.",
+)
+
+
 def _steps(path: Sequence[Value]) -> list[Value]:
     return [
         step
@@ -378,10 +396,13 @@ _SOLVER_OPTIONS = (
     "AutoScaling ComplexEqn Display FinDiffType FunValCheck GradObj Jacobian "
     "MaxFunEvals MaxIter OutputFcn TolFun TolX TypicalX Updating Algorithm"
 )
+_NEWER_NAMES = {"maxiterations": "MaxIter", "maxfunctionevaluations": "MaxFunEvals"}
+_NEWER_NAMES |= {"specifyobjectivegradient": "GradObj", "steptolerance": "TolX"}
+_NEWER_NAMES |= dict.fromkeys(("optimalitytolerance", "functiontolerance"), "TolFun")
 
 
 def _option_name(caller: str, name: Value) -> str:
-    spellings = {known.lower(): known for known in _SOLVER_OPTIONS.split()}
+    spellings = {known.lower(): known for known in _SOLVER_OPTIONS.split()} | _NEWER_NAMES
     return spellings.get((given := text(caller, name)).lower(), given)
 
 

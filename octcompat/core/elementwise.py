@@ -8,7 +8,7 @@ import numpy as np
 
 from octcompat._octave.errors import OctaveError
 from octcompat.core.libm import apply
-from octcompat.core.operators import arithmetic, mtimes, power
+from octcompat.core.operators import aligned, arithmetic, mtimes, plus, power, rdivide, times
 from octcompat.core.registry import function, row
 from octcompat.core.values import (
     DOUBLE,
@@ -16,12 +16,14 @@ from octcompat.core.values import (
     Value,
     array,
     cast,
+    common_class,
     floats,
     number,
     numbers,
     reals,
     rounded,
     type_name,
+    whole,
 )
 
 _Unary = Callable[[Value], Value]
@@ -121,6 +123,8 @@ def _at_poles(a: Array, out: Array) -> Array:
 gamma = _special("gamma", _at_poles)
 gammaln = _special("gammaln", _at_poles)
 erfinv = _special("erfinv")
+erfcinv = _special("erfcinv")
+lgamma = row("lgamma", lambda x: gammaln(x), "`gammaln`.")
 
 
 def _rounding(name: str, compute: _Unary, summary: str) -> _Unary:
@@ -135,7 +139,17 @@ def _rounding(name: str, compute: _Unary, summary: str) -> _Unary:
 floor = _rounding("floor", np.floor, "Round down.")
 ceil = _rounding("ceil", np.ceil, "Round up.")
 fix = _rounding("fix", np.trunc, "Round towards zero.")
-round = _rounding("round", rounded, "Round to the nearest whole number, halves away from zero.")
+_round = _rounding("round", rounded, "")
+
+
+@function()
+def round(x: Value, digits: Value = 0) -> Value:
+    """Round with halves away from zero, to a whole number or, as in MATLAB, to some decimals."""
+    if not (count := whole("round", digits)):
+        return _round(x)
+    there, back = (times, rdivide) if count > 0 else (rdivide, times)
+    scale = 10.0 ** math.fabs(count)
+    return back(_round(there(x, scale)), scale)
 
 
 def _magnitude(a: Array) -> Array:
@@ -155,6 +169,57 @@ isinf = _each("isinf", np.isinf, "Which elements are infinite.")
 isfinite = _each("isfinite", np.isfinite, "Which elements are neither infinite nor NaN.")
 deg2rad = _each("deg2rad", lambda a: a * (math.pi / 180), "Degrees as radians.")
 rad2deg = _each("rad2deg", lambda a: a * (180 / math.pi), "Radians as degrees.")
+sec = _each("sec", lambda a: 1 / array(cos(a)), "`1 ./ cos (x)`.")
+csc = _each("csc", lambda a: 1 / array(sin(a)), "`1 ./ sin (x)`.")
+cot = _each("cot", lambda a: 1 / array(tan(a)), "`1 ./ tan (x)`.")
+sech = _each("sech", lambda a: 1 / array(cosh(a)), "`1 ./ cosh (x)`.")
+coth = _each("coth", lambda a: 1 / array(tanh(a)), "`1 ./ tanh (x)`.")
+sinc = _each(
+    "sinc",
+    lambda a: np.where(a == 0, 1, array(sin(math.pi * a)) / (math.pi * a)),
+    "`sin (pi * x) ./ (pi * x)`.",
+)
+sind = _each(
+    "sind",
+    lambda a: np.where(
+        (z := array(mod(a - 180, 360)) - 180) == -180, 0, array(sin(z / 180 * math.pi))
+    ),
+    "The sine of degrees.",
+)
+cosd = _each("cosd", lambda a: sind(a + 90), "The cosine of degrees.")
+tand = _each(
+    "tand",
+    lambda a: np.select(
+        [reals("tand", a) % 180 == 0, a % 180 == 90], [0, np.inf], array(tan(a / 180 * math.pi))
+    ),
+    "The tangent of degrees.",
+)
+asind = _each("asind", lambda a: asin(a) * 180 / math.pi, "`asin` in degrees.")
+acosd = _each("acosd", lambda a: acos(a) * 180 / math.pi, "`acos` in degrees.")
+atand = _each("atand", lambda a: 180 / math.pi * atan(a), "`atan` in degrees.")
+pow2 = row("pow2", lambda x: power(2, x), "`2 .^ x`.")
+
+
+@function()
+def nextpow2(x: Value) -> Value:
+    """The least `n` for which `2 ^ n` reaches the magnitude."""
+    fraction, exponent = np.frexp(a := np.abs(reals("nextpow2", x)))
+    if array(x).dtype.kind in "iu" and (a >= 2**53).any():
+        raise OctaveError("nextpow2: integers beyond flintmax would be rounded")
+    return cast(
+        np.where(np.isfinite(a), exponent - (fraction == 0.5), a), numbers("nextpow2", x).dtype
+    )
+
+
+@function()
+def complex(re: Value, im: Value = None) -> Value:
+    """Numbers from their real and imaginary parts."""
+    if im is None:
+        return floats("complex", re)
+    parts = np.broadcast_arrays(*aligned("complex", reals("complex", re), reals("complex", im)))
+    out = parts[0].astype(np.result_type(common_class(parts), np.complex64))
+    out.imag = parts[1]
+    return out
 
 
 def _remainder(name: str, x: Array, y: Array) -> Array:
@@ -210,6 +275,18 @@ def _atan2(y: Array, x: Array) -> Array:
 
 atan2 = _of_pairs("atan2", _atan2, "The angle of the point `(x, y)`, given `y` first.")
 hypot = _of_pairs("hypot", np.hypot, "The length of the vector `(x, y)`.")
+cart2pol = row(
+    "cart2pol",
+    lambda x, y, nargout=1: (atan2(y, x), sqrt(plus(power(x, 2), power(y, 2)))),
+    "The angles and radii of points.",
+    2,
+)
+pol2cart = row(
+    "pol2cart",
+    lambda theta, r, nargout=1: (times(r, cos(theta)), times(r, sin(theta))),
+    "The points at angles and radii.",
+    2,
+)
 
 
 @function()

@@ -19,6 +19,7 @@ from octcompat._octave.calls import octave_arity
 from octcompat._octave.errors import OctaveError, warn
 from octcompat.core.arrays import isequaln
 from octcompat.core.formatting import formatted
+from octcompat.core.indexing import field
 from octcompat.core.operators import aligned
 from octcompat.core.registry import FUNCTIONS, function, row
 from octcompat.core.showing import shown
@@ -49,14 +50,14 @@ from octcompat.io._values import struct
 
 stdout, stderr = 1, 2
 _files: dict[int, IO[str]] = {}
-_state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None))
+state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None), orders={}, last_error="")
 
 
-def _path(caller: str, name: Value) -> str:
+def path_text(caller: str, name: Value) -> str:
     return os.fspath(name) if isinstance(name, os.PathLike) else text(caller, name)
 
 
-def _file(caller: str, fid: Value, use: str = "") -> IO[str]:
+def open_file(caller: str, fid: Value, use: str = "") -> IO[str]:
     key = whole(caller, fid)
     if (found := {1: sys.stdout, 2: sys.stderr}.get(key) or _files.get(key)) is None:
         raise OctaveError(f"{caller}: invalid stream number = {key}")
@@ -77,13 +78,13 @@ def fprintf(first: Value, *args: Value) -> Value:
     fid, template, *data = (
         (1, first, *args) if array(first).dtype.kind == "S" else (first, *(args or [""]))
     )
-    _file("fprintf", fid, "writing").write(formatted("fprintf", template, data))
+    open_file("fprintf", fid, "writing").write(formatted("fprintf", template, data))
 
 
 @function(0, calls_back=True)
 def fputs(fid: Value, s: Value) -> Value:
     """Write a text to a file as it is."""
-    _file("fputs", fid, "writing").write(text("fputs", s))
+    open_file("fputs", fid, "writing").write(text("fputs", s))
 
 
 @function(0, calls_back=True)
@@ -101,21 +102,30 @@ def fdisp(fid: Value, x: Value) -> Value:
 @function(0, calls_back=True)
 def fflush(fid: Value) -> Value:
     """Send on what was written to a file."""
-    _file("fflush", fid).flush()
+    open_file("fflush", fid).flush()
+
+
+def byte_order(caller: str, name: Value) -> Value:
+    orders = {"n": "=", "native": "=", "b": ">", "ieee-be": ">", "l": "<", "ieee-le": "<"}
+    if text(caller, name) not in orders:
+        raise OctaveError(f"{caller}: the architecture must be one of {', '.join(orders)}")
+    return orders[name]
 
 
 @function(2)
-def fopen(name: Value, mode: Value = "r", *, nargout: int = 1) -> Value:
-    """Open a text file. Returns its number, or -1, and a message."""
+def fopen(name: Value, mode: Value = "r", order: Value = "n", *, nargout: int = 1) -> Value:
+    """Open a file. Returns its number, or -1, and a message."""
+    byte_order("fopen", order)
     if not re.fullmatch(r"[rwa]\+?", plain := re.sub("[bt]", "", text("fopen", mode))):
         raise OctaveError("fopen: invalid mode specified")
     fid = next(k for k in itertools.count(3) if k not in _files)
     try:
         _files[fid] = open(  # noqa: SIM115
-            _path("fopen", name), plain, encoding="utf-8", errors="surrogateescape", newline=""
+            path_text("fopen", name), plain, encoding="utf-8", errors="surrogateescape", newline=""
         )
     except OSError as failure:
         return -1, failure.strerror
+    state.orders[fid] = order
     return fid, ""
 
 
@@ -123,27 +133,29 @@ def fopen(name: Value, mode: Value = "r", *, nargout: int = 1) -> Value:
 def fclose(fid: Value) -> Value:
     """Close a file, or `"all"` of them."""
     for key in list(_files) if isinstance(fid, str) and fid == "all" else [whole("fclose", fid)]:
-        if _file("fclose", key) and key > 2:
+        if open_file("fclose", key) and key > 2:
             _files.pop(key).close()
     return 0
 
 
 fgets = row(
-    "fgets", lambda fid: _file("fgets", fid, "reading").readline() or -1, "The next line, or -1."
+    "fgets",
+    lambda fid: open_file("fgets", fid, "reading").readline() or -1,
+    "The next line, or -1.",
 )
 
 
 @function()
 def fgetl(fid: Value) -> Value:
     """The next line without its end, or -1."""
-    line = _file("fgetl", fid, "reading").readline()
+    line = open_file("fgetl", fid, "reading").readline()
     return line.rstrip("\r\n") if line else -1
 
 
 @function()
 def feof(fid: Value) -> Value:
     """Whether a file has been read to its end."""
-    file = _file("feof", fid)
+    file = open_file("feof", fid)
     if whole("feof", fid) < 3:
         return np.False_
     return np.bool_(file.tell() >= os.fstat(file.fileno()).st_size)
@@ -173,7 +185,7 @@ def _lines(caller: str, path: Value) -> list[str]:
 @function()
 def exist(name: Value, kind: Value = "any") -> Value:
     """2 for a file, 7 for a folder, 5 for a function of `core`, else 0. It cannot see variables."""
-    name = _path("exist", name)
+    name = path_text("exist", name)
     if text("exist", kind) not in ("any", "file", "dir", "builtin"):
         raise OctaveError('exist: the kind must be "file", "dir" or "builtin" here')
     if kind != "builtin" and os.path.isdir(name):
@@ -305,10 +317,38 @@ def csvwrite(path: Value, x: Value) -> Value:
     dlmwrite(path, x)
 
 
+@function(0)
+def writematrix(x: Value, path: Value) -> Value:
+    """`csvwrite`, with MATLAB's order of arguments."""
+    if not path_text("writematrix", path).lower().endswith((".csv", ".txt", ".dat")):
+        raise OctaveError("writematrix: the file must be .csv, .txt or .dat here")
+    dlmwrite(path, x)
+
+
+@function()
+def xlsread(path: Value, sheet: Value = 1, area: Value = "") -> Value:
+    """The numbers of a sheet, or of a range such as `"A2:C9"`, without the text around them."""
+    if isinstance(sheet, str) and ":" in sheet:
+        sheet, area = 1, sheet
+    sheet, name = (
+        sheet if isinstance(sheet, str) else whole("xlsread", sheet),
+        path_text("xlsread", path),
+    )
+    name = next((name + end for end in ("", ".xls", ".xlsx") if os.path.isfile(name + end)), name)
+    options: Value = {} if name.lower().endswith(".csv") else {"Sheet": sheet}
+    found = io.readmatrix(name, **options, **({"Range": area} if text("xlsread", area) else {}))
+    rows, columns = (~np.isnan(found)).nonzero()
+    return (
+        found[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        if len(rows)
+        else array(None)
+    )
+
+
 @function()
 def importdata(path: Value, separator: Value = None, header_rows: Value = None) -> Value:
     """The numbers of a text file. With lines of text above them, a struct that has `data`."""
-    if _path("importdata", path).lower().endswith(".mat"):
+    if path_text("importdata", path).lower().endswith(".mat"):
         found = load(path)
         return next(iter(vars(found).values())) if len(vars(found)) == 1 else found
     lines = _lines("importdata", path)
@@ -354,14 +394,14 @@ def table(*columns: Value, VariableNames: Value = None) -> Value:
 @function()
 def tic() -> Value:
     """Start the stopwatch. The result, in microseconds, may be given to `toc`."""
-    _state.started = np.uint64(time.perf_counter() * 1e6)
-    return _state.started
+    state.started = np.uint64(time.perf_counter() * 1e6)
+    return state.started
 
 
 @function(2, calls_back=True)
 def toc(started: Value = None, *, nargout: int = 1) -> Value:
     """The seconds since `tic`. With `nargout=0` they are printed."""
-    if (started := _state.started if started is None else started) is None:
+    if (started := state.started if started is None else started) is None:
         raise OctaveError("toc: function called before timer initialization with 'tic()'")
     seconds = np.float64(time.perf_counter() - number("toc", started) / 1e6)
     return seconds if nargout else printf("Elapsed time is %g seconds\n", seconds)
@@ -390,8 +430,10 @@ def etime(earlier: Value, later: Value) -> Value:
 cputime = row("cputime", lambda: np.float64(time.process_time()), "Seconds of processor time.")
 
 
-def _message(caller: str, template: Value, args: tuple[Value, ...]) -> tuple[str, str]:
+def message_of(caller: str, template: Value, args: tuple[Value, ...]) -> tuple[str, str]:
     """The identifier, if there is one, and the text."""
+    if isinstance(template, Exception):
+        return getattr(template, "identifier", ""), str(template)
     if is_struct(array(template)):
         given = fields_of(array(template).flat[0]) if array(template).size else {}
         return given.get("identifier", ""), text(caller, given.get("message", "unspecified error"))
@@ -408,26 +450,30 @@ def _message(caller: str, template: Value, args: tuple[Value, ...]) -> tuple[str
 @function(0)
 def error(template: Value, *args: Value) -> Value:
     """Raise an `OctaveError` that has a `message` and an `identifier`, unless the text is empty."""
-    identifier, message = _message("error", template, args)
+    identifier, message = message_of("error", template, args)
     if message:
-        raised = OctaveError(message)
+        raised, state.last_error = OctaveError(message), message
         vars(raised).update(message=message, identifier=identifier)
         raise raised
 
 
-@function(0, calls_back=True)
+@function(calls_back=True)
 def warning(template: Value, *args: Value) -> Value:
     """Issue an `OctaveWarning`, or turn those of this function `"off"` or `"on"`."""
     if isinstance(template, str) and template in ("on", "off"):
         chosen = text("warning", args[0]) if args else "all"
+        before = "off" if state.silenced & {"all", chosen} else "on"
         if template == "off":
-            _state.silenced.add(chosen)
+            state.silenced.add(chosen)
         else:
-            _state.silenced -= _state.silenced if chosen == "all" else {chosen}
-        return
-    identifier, message = _message("warning", template, args)
-    if not _state.silenced & {"all", identifier}:
+            state.silenced -= state.silenced if chosen == "all" else {chosen}
+        return SimpleNamespace(identifier=chosen, state=before)
+    if isinstance(template, SimpleNamespace) and hasattr(template, "state"):
+        return warning(template.state, field(template, "identifier"))
+    identifier, message = message_of("warning", template, args)
+    if not state.silenced & {"all", identifier}:
         warn(message)
+    return None
 
 
 @function(0)
@@ -486,9 +532,9 @@ def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
         raise OctaveError("gamrnd: A and B must be scalars or of size SZ.")
     # A generator of its own, as in Octave, so that `rand` and `randn` stay where they are.
     seed = zlib.crc32(np.append(_random.rand("state"), _random.randn("state")).tobytes())
-    if _state.gammas[0] != (key := (seed, _random.resolve_stream("gamrnd", None)._seedings)):
-        _state.gammas = key, np.random.default_rng(seed)
+    if state.gammas[0] != (key := (seed, _random.resolve_stream("gamrnd", None)._seedings)):
+        state.gammas = key, np.random.default_rng(seed)
     is_valid = (a > 0) & (b > 0) & np.isfinite(a * b)
     return np.where(
-        is_valid, b * _state.gammas[1].standard_gamma(np.where(is_valid, a, 1), size), np.nan
+        is_valid, b * state.gammas[1].standard_gamma(np.where(is_valid, a, 1), size), np.nan
     )

@@ -1,17 +1,19 @@
 """Norms, convolutions and factorisations. The factorisations are LAPACK's, through SciPy."""
 
 import math
+import warnings
 
 import numpy as np
 
 from octcompat._engine.effort import plain_or_compiled
 from octcompat._octave.errors import OctaveError
 from octcompat.core.matrices import inverse, solve
-from octcompat.core.operators import minus, power, times
+from octcompat.core.operators import minus, mldivide, power, rdivide, times
 from octcompat.core.reductions import Along, sum
-from octcompat.core.registry import function
+from octcompat.core.registry import function, row
 from octcompat.core.sums import column_squares, ordered_sum
 from octcompat.core.values import (
+    DOUBLE,
     Array,
     Value,
     array,
@@ -22,6 +24,7 @@ from octcompat.core.values import (
     is_vector,
     number,
     numbers,
+    read_size,
     text,
     whole,
 )
@@ -340,3 +343,113 @@ def qr(x: Value, economy: Value = None, *, nargout: int = 1) -> Value:
         raise OctaveError('qr: the second argument must be 0 or "econ"')
     q, r = np.linalg.qr(_matrix("qr", x), "complete" if economy is None else "reduced")
     return r if nargout < 2 else (q, r)
+
+
+@function(library=True)
+def expm(x: Value) -> Value:
+    """The matrix exponential."""
+    from scipy.linalg import expm
+
+    return expm(_matrix("expm", x, square=True, finite=True))
+
+
+@function(library=True)
+def sqrtm(x: Value) -> Value:
+    """The matrix square root."""
+    from scipy.linalg import sqrtm
+
+    a = _matrix("sqrtm", x, square=True, finite=True)
+    with warnings.catch_warnings(action="ignore"):  # SciPy's, of any singular matrix
+        return cast(sqrtm(a), a.dtype) if a.size else a
+
+
+@function(3, library=True)
+def lu(x: Value, *, nargout: int = 1) -> Value:
+    """`L`, `U` and the permutation `P`, which with two outputs is in `L`."""
+    from scipy.linalg import lu
+
+    p, lower, upper = lu(_matrix("lu", x))
+    if nargout < 2:
+        raise ValueError("ask for L and U, with nargout=2 or 3")
+    return (p @ lower, upper) if nargout == 2 else (lower, upper, p.T.astype(DOUBLE))
+
+
+@function(library=True)
+def null(x: Value) -> Value:
+    """An orthonormal basis of the null space."""
+    basis = array(svd(x, nargout=3)[2])[:, rank(x) :]
+    return np.where(np.abs(basis) < np.finfo(basis.dtype).eps, 0, basis)
+
+
+@function(library=True)
+def cond(x: Value, p: Value = 2) -> Value:
+    """The condition number."""
+    a = _matrix("cond", x, finite=True)
+    return np.linalg.cond(a, p if isinstance(p, str) else number("cond", p)).real if a.size else 0
+
+
+orth = row(
+    "orth",
+    lambda x: -array(svd(x, nargout=3)[0])[:, : rank(x)],
+    "An orthonormal basis of the range.",
+)
+rcond = row("rcond", lambda x: rdivide(1, cond(x, 1)), "The reciprocal of `cond (x, 1)`.")
+linsolve = row("linsolve", lambda a, b: mldivide(a, b), "`a \\ b`.")
+
+
+@function(3, library=True)
+def svds(x: Value, k: Value = 6, *, nargout: int = 1) -> Value:
+    """The part of `svd` for the `k` largest singular values."""
+    (u, s, v), kept = map(array, svd(x, "econ", nargout=3)), slice(max(whole("svds", k), 0))
+    return (
+        s.diagonal()[kept, None].copy() if nargout < 2 else (u[:, kept], s[kept, kept], v[:, kept])
+    )
+
+
+@function(2, library=True)
+def eigs(x: Value, k: Value = 6, which: Value = "lm", *, nargout: int = 1) -> Value:
+    """The part of `eig` for `k` values: the largest or smallest, in magnitude or algebraically."""
+    vectors, middle = map(array, eig(x, nargout=2))
+    values = middle.diagonal()
+    keys = {"lm": -abs(values), "sm": abs(values), "la": -values.real, "sa": values.real}
+    kept = np.argsort(keys[text("eigs", which).lower()], kind="stable")[: max(whole("eigs", k), 0)]
+    kept = (
+        kept[::-1] if which.lower() == "sm" and 2 * len(kept) < len(values) else kept
+    )  # as ARPACK's
+    return values[kept, None] if nargout < 2 else (vectors[:, kept], np.diag(values[kept]))
+
+
+@function(library=True)
+def toeplitz(column: Value, top: Value = None) -> Value:
+    """The matrix with this first column and first row, which is constant along each diagonal."""
+    from scipy.linalg import toeplitz
+
+    sides = [numbers("toeplitz", column), numbers("toeplitz", column if top is None else top)]
+    if not all(map(is_vector, sides)) or (top is None and sides[0].dtype.kind == "c"):
+        raise ValueError("C and R must be vectors, and one alone must be real")
+    return toeplitz(sides[0].ravel(), sides[1].ravel())
+
+
+@function(library=True)
+def blkdiag(first: Value, *more: Value) -> Value:
+    """Matrices along a diagonal."""
+    from scipy.linalg import block_diag
+
+    return block_diag(*(_matrix("blkdiag", x) for x in (first, *more)))
+
+
+@function()
+def magic(order: Value) -> Value:
+    """A square of the numbers up to `n ^ 2` whose rows, columns and diagonals have one sum."""
+    i, j = np.indices(read_size("magic", [n := max(whole("magic", order), 0)]))
+    if n % 2:
+        return n * ((i + j + (n + 1) // 2) % n) + (i + 2 * j + 1) % n + 1.0
+    if n % 4 == 0:
+        return np.where((i + 1) % 4 // 2 == (j + 1) % 4 // 2, n * n - i * n - j, i * n + j + 1.0)
+    half, k = n // 2, (n - 2) // 4
+    out = (
+        np.tile(array(magic(half)), (2, 2))
+        + half**2 * np.array([[0, 2], [3, 1]])[i // half, j // half]
+    )
+    is_swapped = np.where(i % half == k, (j >= 1) & (j <= k), j < k) | (j > n - k)
+    return np.where(is_swapped if k else j == 0, np.roll(out, half, 0), out)

@@ -373,9 +373,8 @@ def dot(x: Value, y: Value, dim: Value = None) -> Value:
     return sum(products, first_axis(a) + 1 if dim is None else dim)
 
 
-@function()
-def trapz(x: Value, y: Value = None, dim: Value = None) -> Value:
-    """The integral by the trapezoid rule, of `x` alone or of `y` over `x`."""
+def _trapezoids(x: Value, y: Value, dim: Value) -> tuple[Along, Value, Array]:
+    """The layout, and a factor and terms whose product is the area of each trapezoid."""
     if y is not None and dim is None and array(y).size == 1 < array(x).size:
         y, dim = None, y
     invalid = "DIM must be an integer and a valid dimension"
@@ -388,13 +387,27 @@ def trapz(x: Value, y: Value = None, dim: Value = None) -> Value:
     )
     heights, points = along.matrix[1:] + along.matrix[:-1], floats("trapz", 1 if y is None else x)
     if points.size == 1:
-        return along.fold(points.item() * 0.5 * ordered_sum(heights))
+        return along, points.item() * 0.5, heights
     if is_vector(points) and points.size != len(along.matrix):
         raise OctaveError("trapz: length of X and length of Y along DIM must match")
     if not is_vector(points) and points.shape != array(y).shape:
         raise OctaveError("trapz: X and Y must have same shape")
     points = points.reshape(-1, 1) if is_vector(points) else Along("trapz", points, [dim]).matrix
-    return along.fold(0.5 * ordered_sum(np.diff(points, axis=0) * heights))
+    return along, 0.5, np.diff(points, axis=0) * heights
+
+
+@function()
+def trapz(x: Value, y: Value = None, dim: Value = None) -> Value:
+    """The integral by the trapezoid rule, of `x` alone or of `y` over `x`."""
+    along, factor, terms = _trapezoids(x, y, dim)
+    return along.fold(factor * ordered_sum(terms))
+
+
+@function()
+def cumtrapz(x: Value, y: Value = None, dim: Value = None) -> Value:
+    """`trapz` up to each point."""
+    along, factor, terms = _trapezoids(x, y, dim)
+    return along.unfold(np.vstack([np.zeros_like(along.matrix[:1]), factor * terms.cumsum(0)]))
 
 
 def sort_keys(caller: str, a: Array) -> Array:
@@ -465,3 +478,21 @@ def sortrows(x: Value, columns: Value = None, *, nargout: int = 1) -> Value:
     for k in reversed(chosen):
         order = order[stable_order(sort_keys("sortrows", a[order, abs(int(k)) - 1]), k < 0)]
     return a[order], order[:, None] + 1
+
+
+@function()
+def issorted(x: Value) -> Value:
+    """Whether a vector ascends."""
+    if (a := array(x)).size and not is_vector(a):
+        raise OctaveError("issorted: needs a vector")
+    return np.bool_(
+        np.array_equal(stable_order(sort_keys("issorted", a).ravel()), np.arange(a.size))
+    )
+
+
+@function()
+def lookup(table: Value, y: Value) -> Value:
+    """How many of a table's ascending or descending numbers each element has reached."""
+    marks, a = reals("lookup", table).ravel(), reals("lookup", y)
+    sign = -1 if len(marks) and marks[0] > marks[-1] else 1
+    return np.searchsorted(sign * marks, sign * a, "right")

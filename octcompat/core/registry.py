@@ -2,6 +2,7 @@
 
 import contextvars
 import functools
+import re
 import sys
 from collections.abc import Callable
 from typing import NamedTuple, ParamSpec
@@ -48,20 +49,27 @@ class Function(NamedTuple):
 
 
 FUNCTIONS: dict[str, Function] = {}
+# Those that Octave has only after `pkg load statistics`.
+NEEDS_STATISTICS = frozenset(
+    "gamrnd normpdf normcdf norminv mvnpdf mvnrnd pdist pdist2 squareform nansum nanmean nanstd "  # noqa: SIM905
+    "nanmax nanmin dummyvar tabulate histcounts table".split()
+)
 
 
 def function(
-    outputs: int = 1, *, calls_back: bool = False, listed: bool = True
+    outputs: int = 1, *, calls_back: bool = False, listed: bool = True, library: bool = False
 ) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
     """Make a public function of one that returns arrays.
 
     With several `outputs` it takes `nargout`, and returns the first or a tuple of at least that
     many. Set `calls_back` if it runs the user's code, which keeps the user's NumPy settings.
+    Set `library` if it leaves checks to a library, whose complaints then become `OctaveError`s.
     """
 
     def decorate(body: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
         name = body.__name__.removesuffix("_")
         context = contextvars.copy_context if calls_back else quiet
+        run = _with_complaints(name, body) if library else body
 
         @functools.wraps(body)
         def call(*args: Arguments.args, **options: Arguments.kwargs) -> Value:
@@ -75,7 +83,7 @@ def function(
             elif outputs > 1:
                 refuse_unpacking(name, sys._getframe(1))
             try:
-                result = context().run(body, *args, **options)
+                result = context().run(run, *args, **options)
             except TypeError as error:
                 if error.__traceback__ and error.__traceback__.tb_next:
                     raise  # from the body, so not about the signature
@@ -121,10 +129,28 @@ def function(
     return decorate
 
 
-def row(name: str, body: Callable[..., Value], summary: str) -> Callable[..., Value]:
-    """A public function of one output, from a row of a table."""
+def _with_complaints(name: str, body: Callable[..., Value]) -> Callable[..., Value]:
+    checked = octave_arity(name, prints_usage=True)(body)
+
+    def run(*args: Value, **options: Value) -> Value:
+        try:
+            return checked(*args, **options)
+        except (OctaveError, np.linalg.LinAlgError):
+            raise
+        except KeyError as error:
+            raise OctaveError(f"{name}: {error} is not supported here") from error
+        except (AttributeError, IndexError, OSError, TypeError, ValueError, re.error) as error:
+            raise OctaveError(f"{name}: {error}") from error
+
+    return run
+
+
+def row(
+    name: str, body: Callable[..., Value], summary: str, outputs: int = 1, *, library: bool = False
+) -> Callable[..., Value]:
+    """A public function, from a row of a table."""
     body.__name__, body.__qualname__, body.__doc__ = name, name, summary
-    made = function()(body)
+    made = function(outputs, library=library)(body)
     made.__module__ = "octcompat.core"  # where pickle finds it
     return made
 

@@ -142,6 +142,7 @@ def _combined(caller: str, x: Value, y: Value, options: Sequence[Value]) -> tupl
         "union": in_x | in_y,
         "intersect": in_x & in_y,
         "setdiff": ~in_y,
+        "setxor": in_x != in_y,
     }[caller].nonzero()[0]
     if "stable" in flags:
         kept = kept[np.argsort(places[kept])]
@@ -175,6 +176,12 @@ def intersect(x: Value, y: Value, *options: Value, nargout: int = 1) -> Value:
 def setdiff(x: Value, y: Value, *options: Value, nargout: int = 1) -> Value:
     """What is in `x` and not in `y`, and where it stands."""
     return _combined("setdiff", x, y, options)
+
+
+@function(3)
+def setxor(x: Value, y: Value, *options: Value, nargout: int = 1) -> Value:
+    """What is in just one, and where it stands in each."""
+    return _combined("setxor", x, y, options)
 
 
 @function(calls_back=True)

@@ -6,9 +6,9 @@ import numpy as np
 
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat.core.matrices import product
-from octcompat.core.operators import minus, power, rdivide
+from octcompat.core.operators import minus, plus, power, rdivide, times
 from octcompat.core.reductions import NAN_FLAGS, Along, first_axis, in_order, max, min, sum, sumsq
-from octcompat.core.registry import function
+from octcompat.core.registry import function, row
 from octcompat.core.sums import column_means, column_moments, ordered_sum
 from octcompat.core.values import (
     DOUBLE,
@@ -479,3 +479,43 @@ def hist(y: Value, bins: Value = 10, norm: Value = None, *, nargout: int = 1) ->
             raise OctaveError("hist: NORM must be scalar or vector of length 'columns (Y)'")
         counts *= total / counts.sum(0)
     return (counts.T, centres) if is_vector(a) else (counts, centres[:, None])
+
+
+def _standard_moment(name: str, order: int) -> Callable[..., Value]:
+    def body(x: Value, biased: Value = 1, dim: Value = None) -> Value:
+        along = Along(name, reals(name, x), [dim], empty_is_vector=False)
+        n = (along.matrix == along.matrix).sum(0).astype(along.matrix.dtype)
+        centred = minus(along.matrix, mean(along.matrix, 1, "omitnan"))
+        spread = (std if order == 3 else var)(centred, 1, 1, "omitnan")
+        y = sum(power(centred, order), 1, "omitnan") / (n * power(spread, 3 if order == 3 else 2))
+        if array(biased).size and not number(name, biased):
+            skew, scale = y * np.sqrt(n * (n - 1)) / (n - 2), (n - 1) / ((n - 2) * (n - 3))
+            y = np.where(
+                n < order, np.nan, skew if order == 3 else 3 + scale * ((n + 1) * y - 3 * (n - 1))
+            )
+        return along.fold(y)
+
+    return row(name, body, f"The {name}, without NaN. A second argument of 0 corrects its bias.")
+
+
+skewness, kurtosis = _standard_moment("skewness", 3), _standard_moment("kurtosis", 4)
+rms = row("rms", lambda x, *options: np.sqrt(meansq(x, *options)), "The root of the mean square.")
+bounds = row(
+    "bounds",
+    lambda x, *options, nargout=1: (min(x, None, *options), max(x, None, *options)),
+    "`min` and `max`.",
+    2,
+)
+
+
+@function()
+def rescale(x: Value, low: Value = 0, high: Value = 1) -> Value:
+    """`x`, shifted and scaled to lie from `low` to `high`."""
+    if isinstance(low, str):
+        raise OctaveError(f"rescale: the option '{low}' is not supported here")
+    least, most = bounds(a := reals("rescale", x), "all", nargout=2)
+    return (
+        plus(low, times(rdivide(minus(a, least), most - least or 1), minus(high, low)))
+        if a.size
+        else a
+    )

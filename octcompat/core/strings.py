@@ -67,11 +67,11 @@ blanks = row("blanks", lambda n: " " * whole("blanks", n), "`n` spaces.")
 newline = row("newline", lambda: "\n", "The end of a line.")
 
 
-def _on_each(caller: str, x: Value, change: Callable[[str], Value]) -> Value:
+def on_each(caller: str, x: Value, change: Callable[[str], Value]) -> Value:
     """Apply a function to a text, or to each text in a cell."""
     if not is_cell(a := array(x)):
         return change(text(caller, x))
-    return cells([_on_each(caller, item, change) for item in elements(a)], a.shape)
+    return cells([on_each(caller, item, change) for item in elements(a)], a.shape)
 
 
 def _cellwise(name: str, change: Callable[[Array], Value], summary: str) -> Callable[..., Value]:
@@ -249,7 +249,7 @@ def strtok(s: Value, delimiters: Value = _BLANKS, *, nargout: int = 1) -> Value:
         stop = next((k for k, letter in enumerate(rest) if letter in gaps), len(rest))
         return rest[:stop] or (line and EMPTY_ROW), rest[stop:]
 
-    return tuple(_on_each("strtok", s, lambda line, k=k: split(line)[k]) for k in (0, 1))  # type: ignore[misc]
+    return tuple(on_each("strtok", s, lambda line, k=k: split(line)[k]) for k in (0, 1))  # type: ignore[misc]
 
 
 def _starts(line: str, pattern: str) -> list[int]:
@@ -262,7 +262,7 @@ def _starts(line: str, pattern: str) -> list[int]:
 def strfind(s: Value, pattern: Value) -> Value:
     """Where a pattern starts in a text, or in each text of a cell."""
     wanted = text("strfind", pattern)
-    return _on_each(
+    return on_each(
         "strfind", s, lambda line: canonical([k + 1 for k in _starts(line, wanted)] or None)
     )
 
@@ -279,7 +279,7 @@ def strrep(s: Value, pattern: Value, replacement: Value) -> Value:
             done = start + len(encode(old))
         return decode(b"".join([*pieces, data[done:]]))
 
-    return _on_each("strrep", s, replace)
+    return on_each("strrep", s, replace)
 
 
 @function()
@@ -300,3 +300,69 @@ def str2double(s: Value) -> Value:
         if a.size
         else np.float64(np.nan)
     )
+
+
+def _searching(name: str, test: Callable[[str, str], bool], what: str) -> Callable[..., Value]:
+    def body(s: Value, pattern: Value, *pairs: Value) -> Value:
+        is_folded = truth(parse_options(name, pairs, {}, ["IgnoreCase"]).get("IgnoreCase", False))
+        lines, wanted = (texts(name, lower(x) if is_folded else x) for x in (s, pattern))
+        found = [any(test(line, one) for one in wanted.flat) for line in lines.flat]
+        return np.array(found, bool).reshape(lines.shape)
+
+    return row(name, body, f"Whether each text {what} a pattern, or any of a cell of them.")
+
+
+contains = _searching("contains", str.__contains__, "holds")
+startsWith = _searching("startsWith", str.startswith, "starts with")
+endsWith = _searching("endsWith", str.endswith, "ends with")
+isupper = _letters("isupper", str.isupper, "capitals")
+islower = _letters("islower", str.islower, "small letters")
+isalnum = _letters("isalnum", str.isalnum, "letters and digits")
+isletter = _letters("isletter", str.isalpha, "letters")
+strvcat = row(
+    "strvcat",
+    lambda *parts: char_matrix(
+        [line for x in parts if array(x).size for line in _rows("strvcat", x) if line]
+    ),
+    "`char`, without empty texts.",
+)
+findstr = row(
+    "findstr",
+    lambda s, t: strfind(*sorted((s, t), key=lambda x: -array(x).size)),
+    "`strfind` of the shorter text in the longer.",
+)
+isvarname = row(
+    "isvarname",
+    lambda s: np.bool_(isinstance(s, str) and s.isascii() and s.isidentifier()),
+    "Whether a text has the form of a name.",
+)
+
+
+@function()
+def strjust(s: Value, side: Value = "right") -> Value:
+    """The rows of a char matrix, moved to the `"left"`, `"center"` or `"right"`."""
+    if (halves := {"left": 0, "center": 1, "right": 2}.get(text("strjust", side))) is None:
+        raise OctaveError('strjust: POS must be "left", "center" or "right"')
+    width, lines = array(s).shape[1], [line.strip(" \0") for line in _rows("strjust", s)]
+    return (
+        char_matrix([(" " * ((width - len(x)) * halves // 2) + x).ljust(width) for x in lines])
+        if width
+        else ""
+    )
+
+
+@function()
+def strmatch(s: Value, among: Value, exact: Value = "") -> Value:
+    """Which rows or cells start with a text, or with `"exact"` are it."""
+    wanted = text("strmatch", s).rstrip(" \0") or s
+    lines = enumerate(elements(texts("strmatch", among)), 1)
+    found = [
+        k
+        for k, x in lines
+        if (
+            x.rstrip(" \0") == wanted
+            if text("strmatch", exact) or not wanted
+            else x.startswith(wanted)
+        )
+    ]
+    return array(found if array(among).size else None).T

@@ -43,7 +43,8 @@ ARGUMENTS = [
     *([ODD[k] for k in row] for row in TRIPLES),
 ]
 # These change the session or write files.
-LEFT_OUT = ("format", "rng", "warning", "fopen", "save", "dlmwrite", "csvwrite")
+LEFT_OUT = ("format", "rng", "warning", "fopen", "save", "dlmwrite", "csvwrite", "writematrix")
+LEFT_OUT += ("cd", "mkdir", "delete", "pause", "input")
 NAMES = [
     name
     for name in core.__all__

@@ -29,14 +29,21 @@ def words(text):
 
 # Relative to the largest element, in units of the class's `eps`.
 TOLERANCE = 500
-BY_LAPACK = words("inv det pinv svd eig chol qr polyfit")
-BY_ANOTHER_FORMULA = words("gamma gammaln erfinv factorial nchoosek")
+BY_LAPACK = words(
+    "inv det pinv svd eig chol qr polyfit lu null orth cond rcond expm sqrtm eigs svds roots "
+    "poly linsolve mvnpdf mvnrnd"
+)
+BY_ANOTHER_FORMULA = words(
+    "gamma gammaln lgamma erfinv erfcinv norminv factorial nchoosek fft ifft fft2 ifft2 "
+    "spline convn filter"
+)
 BY_LIBM = words(
     "exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh "
-    "erf erfc cbrt atan2 hypot power mpower nthroot logspace"
+    "erf erfc cbrt atan2 hypot power mpower nthroot logspace "
+    "sec csc cot sech coth sinc sind cosd tand asind acosd atand pow2 cart2pol pol2cart"
 )
 # glibc has rewritten these since 2.36, so Octave's may not be Python's.
-NEWLY_ROUNDED = words("asinh acosh atanh erf erfc")
+NEWLY_ROUNDED = words("asinh acosh atanh erf erfc normcdf")
 PRINTING = ("disp", "display", "printf", "fprintf", "puts")
 HANDLES = {
     "@(x) 2 * x": lambda x: core.mtimes(2, x),
@@ -246,6 +253,9 @@ def may_round(call):
         or (call.name in BY_LIBM and any(a.dtype == np.float32 for a in arrays))
         or call.name in NEWLY_ROUNDED
         or (call.name == "norm" and (_is_spectral(call.args) or first.dtype == np.float32))
+        or (
+            call.name == "interp1" and bool({"spline", "pchip", "cubic"} & set(map(str, call.args)))
+        )
         or (call.name == "corrcoef" and call.nargout > 1)
         or (call.name == "mldivide" and len(set(first.shape)) > 1)
         or (call.name == "mrdivide" and len(set(arrays[1].shape)) > 1)

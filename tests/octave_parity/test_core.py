@@ -107,6 +107,25 @@ colon ([], 3) | cumsum (single (u), "double") | max (int8 (5), int16 (300)) | ac
 subsasgn ("abc", at (2), int8 (65)) | subsasgn (M > 1, at (1), single (2)) | subsasgn (M, at ([], 1), zeros (0, 3)) | subsasgn (sa, substruct ("()", {2}, ".", "a", "()", {2}), 7) | subsref (M, at ()) | subsref (M, substruct ("{}", {1})) | subsref (M, substruct (".", "a"))
 sprintf ("%.*f", 2, pi) | sprintf ("%d ", [1:40, 0.5]) | sprintf ("%d %d;", 1:41) | display (int8 (N)) | upper ("ß") | isequal (@sin, @sin)
 cellfun (@(x) 2 * x, {int8(1), int8(2)}) | cellfun (@(x) 2 * x, {int8(1), 2}) | cellfun (@factorial, {3, -1}, "ErrorHandler", @nnz) | optimset (struct ("TolX", 1), struct ("MaxIter", 2)) | bsxfun (@max, [1; 2], 0:3)
+sec (v) | csc (v) | cot (v) | sech (v) | coth (v) | sinc ([0; v]) | sind ([v * 400; 180]) | cosd ([v * 400; 90]) | tand ([v * 400; 90; 180]) | asind (u) | acosd (u) | atand (v) | ~lgamma (u) | ~erfcinv (u)
+pow2 (v) | nextpow2 ([100 128 0 -0.3]) | complex (M, 2) | 2: cart2pol (v, 2) | 2: pol2cart (v, v) | cast (300.5, "uint8") | cast (M, "like", single (1)) | cumtrapz (v) | cumtrapz (sort (v), X) | issorted (u) | lookup (1:3, [0 1 2.5 9])
+skewness (X) | skewness (v, 0) | kurtosis (X) | kurtosis (ties, 0) | rms (X) | 2: bounds (X) | rescale (X) | rescale (u, -1, 1) | movmean (v, 5) | movmean (X, 4) | movmean (u, [2 0])
+~expm (A) | ~sqrtm (P) | ~2: lu (A) | ~3: lu (B) | ~null ([1 1 2; 2 2 4; 0 1 0]) | ~orth (B) | ~cond (A) | ~cond (A, 1) | ~rcond (P) | linsolve (A, B) | ~svds (B, 2) | ~eigs (P, 2) | ~eigs (P, 2, "sm") | ~2: eigs (P, 4)
+toeplitz (u) | toeplitz (1:3, [1 5]) | blkdiag (M, 7, u) | magic (2) | magic (5) | magic (6) | magic (8) | magic (10) | ~roots ([1 -3 2 0]) | poly (u) | ~poly (M) | polyder (u) | polyint (u, 2)
+~filter (ones (1, 5) / 5, 1, v) | ~2: filter ([1 0.3], [3 -0.9 0.1], X) | ~filter (0.1, [1 -0.9], u, 2) | ~fft (v) | ~fft (X, 8) | ~ifft (fft (v)) | ~fft2 (A) | ~ifft2 (fft2 (A)) | fftshift (A) | ifftshift (1:5) | filter2 (M, A) | ~convn (N, N(:, 1:2, 1:2) / 3, "valid")
+interp1 (1:6, u, [0 1 2.3 5.9 6]) | interp1 (sort (v), X, [0.1; 0.2]) | interp1 (u, 1:6, [0 2], "linear", "extrap") | interp1 (1:6, u, 2.5, "nearest") | ~interp1 (1:6, u, 2.5, "pchip") | ~spline (1:6, u, [0.5 2.2]) | gradient (v) | 2: gradient (A, 0.1) | gradient (u, (1:6) .^ 2)
+postpad (u, 8) | postpad (M, 1) | 2: shiftdim (N, 1) | shiftdim (N(1, 1, :)) | merge (true, "a", 2) | ifelse (M > 2, M, 0) | flipdim (M, 2) | vec (M) | nonzeros (M - 1) | speye (2) | spones (M - 1) | spdiags (B, -1:1, 5, 5) | isstring ("a") | 3: setxor ([3 1 2], [2 5]) | orderfields (struct ("b", 1, "a", 2))
+bitand (12, [10 6]) | bitor (uint8 (12), 3) | bitxor (5, 3) | bitshift ([8 1], -2) | bitshift (uint8 (255), 1) | bitget (5, 1:4) | gcd (12, [18 -8]) | lcm (4, 6, 10) | dec2bin (0:7) | dec2bin (5, 8) | dec2hex (255) | dec2base (17, 3) | bin2dec (["101"; "012"]) | hex2dec ("ff") | base2dec ("12", 3) | primes (30) | isprime (0:30) | perms ([1 5 3])
+startsWith (w, "pe") | endsWith ("a.m", {".m", ".x"}) | isupper ("aB") | islower ("aB") | isalnum ("a_1") | isletter ("a1") | strvcat ("a", "", "bcd") | findstr ("abab", "ab") | strmatch ("pe", w) | strjust (["a  "; "bb "]) | isvarname ("a1") | isvarname ("1a") | 3: fileparts ("a/b.tar.gz") | filesep () | pathsep ()
+7: regexp ("ab12 cd3", '([a-z]+)(?<n>\d+)') | 2: regexp ("é1é22", '\d+') | regexp ("a,b", ",", "split") | regexp (w, "ea", "match", "once") | regexp ("x=1", '(\w)=(\d)', "tokens", "once") | regexpi ("aB", "b") | regexprep ("a1b22", '(\d+)', '<$1>') | regexprep (w, {"^p", "g$"}, {"P", ""}) | regexprep ("a  b", '\s+', '\t')
+2: sscanf ("1 2.5 -3e2", "%f") | sscanf ("1,2\n3,4\n", "%d,%d", [2 Inf]) | sscanf ("ab 12", "%s %d") | sscanf ("a b", "%s") | 2: sscanf ("ab 12", "%s %d", "C") | sscanf ("x", "%d") | sscanf ("1 2 3", "%d", 2) | sscanf ("img12.png", "img%d.png") | str2num ("[1 2; 3, 4.5]") | str2num ("abc")
+textscan ("h\r\n1,,a b\r\n3,4,c\r\n", "%f%f%s", "Delimiter", ",", "HeaderLines", 1) | textscan ("1 2 x\n3 4 y\n", "%f %d %*s") | textscan ("5.1,3,a-b\n4,2,c\n", "%f,%f,%s", "CollectOutput", true) | 2: strread ("a 1 b 2", "%s %f")
+datestr (738000.75) | datestr (738000) | datestr ([2020 2 3 4 5 6], "yyyy-mm-dd HH:MM:SS.FFF") | datestr (738000.5, 30) | im2double (uint8 (M)) | rgb2gray (uint8 (N(:, :, 1:3) * 20)) | rgb2gray (N(:, :, 1:3) / 11)
+"""
+STATISTICS = """
+normpdf (v) | normpdf (v, 0.3, 1.7) | normpdf (1, 0, [-1 0]) | ~normcdf (v, 0.3, 1.7) | ~norminv (u, 1, 2) | ~mvnpdf (X / 1e3, [1 1 1], B' * B) | ~mvnpdf (B) | ~mvnpdf (B, 0, [1 2 3])
+pdist (X) | pdist2 (B, X) | pdist2 (B, X, "cityblock") | pdist2 (B, X, "squaredeuclidean") | squareform (u) | squareform ([0 1; 1 0]) | dummyvar ([1 3 2]) | tabulate ([1 2 2 4]) | tabulate ([0 0.5 0]) | tabulate (w)
+nansum (ties) | nanmean ([X; NaN 1 2]) | nanmean (X, 2) | nanstd (ties) | 2: nanmax (ties) | nanmin (X, [], 2) | 3: histcounts (v) | 2: histcounts (X, 7) | 3: histcounts (ties, 1:3) | 2: histcounts (N) | 2: histcounts (v, 1)
 """
 LONG = "display (pi) | display (100.5) | display (B) | display (u / 100) | display (single (pi)) | display ([1 1e14])"
 
@@ -115,7 +134,7 @@ def cases(table):
     return [case for line in table.strip().splitlines() for case in line.split(" | ")]
 
 
-CASES = cases(TABLE) + cases(LONG)
+CASES = cases(TABLE) + cases(LONG) + cases(STATISTICS)
 DEPARTURES = [(row, call) for row in KNOWN if isinstance(row, Departure) for call in row.calls]
 
 
@@ -126,6 +145,7 @@ def script():
         is_first_long = tag == len(DEPARTURES) + len(cases(TABLE))
         lines += [
             "format long\n" * is_first_long,
+            "pkg load statistics\n" * (case == cases(STATISTICS)[0]),
             core_calls.spied(tag, name, arguments, int(count or 1)),
         ]
     return "".join(lines)
@@ -190,10 +210,19 @@ def test_every_function_has_a_case_here_or_a_test_of_its_own():
     own_tests = "".join(
         path.read_text("utf-8") for path in Path(__file__).parents[1].glob("core/*.py")
     )
-    here = set(re.findall(r"(?:^|\| )~?(?:\d: )?(\w+) \(", TABLE, re.MULTILINE))
+    here = set(re.findall(r"(?:^|\| )~?(?:\d: )?(\w+) \(", TABLE + STATISTICS, re.MULTILINE))
     missing = [
         name
         for name, row in core.FUNCTIONS.items()
         if name not in here and f"core.{row.attribute}(" not in own_tests
     ]
     assert not missing
+
+
+def test_the_names_that_need_the_statistics_package(octave):
+    names, code = sorted(core.FUNCTIONS), "known = cellfun (@exist, names);"
+    with core_calls.without_packages(octave):
+        (without,) = octave.run(code, {"names": names}, ["known"])
+    (loaded,) = octave.run(code, {"names": names}, ["known"])
+    added = {name for name, a, b in zip(names, without, loaded, strict=True) if b and not a}
+    assert added == core.registry.NEEDS_STATISTICS

@@ -18,13 +18,19 @@ TOPICS = {
     "reductions": "along a dimension",
     "statistics": "statistics",
     "linalg": "linear algebra",
+    "signals": "signals, polynomials",
+    "integers": "bits, bases, primes",
     "arrays": "arrays",
     "sets": "sets",
     "containers": "cells, structs, functions",
     "strings": "text",
     "formatting": "numbers as text",
+    "scanning": "patterns, scanning",
     "showing": "display",
     "environment": "printing, files, time, errors, draws",
+    "session": "keyboard, folders, dates",
+    "optimization": "minima, roots",
+    "toolboxes": "statistics package, networks, images",
 }
 COLUMNS = {
     "identical": "identical",
@@ -40,9 +46,14 @@ def topic(row):
     return Path(row.call.__wrapped__.__code__.co_filename).stem
 
 
+UNREPEATABLE = ("environment", "session", "optimization")
 # These depend on files, the clock or the state of the session, and have tests of their own.
 NOT_REPLAYED = {
-    *(name for name, row in core.FUNCTIONS.items() if topic(row) == "environment"),
+    *(name for name, row in core.FUNCTIONS.items() if topic(row) in UNREPEATABLE),
+    *core.registry.NEEDS_STATISTICS,
+    *core_calls.words(
+        "fscanf fread fwrite fseek frewind ftell textread imread speye spdiags spones"
+    ),
     *core_calls.words("format disp display"),
     *core_calls.words("feval func2str str2func optimset optimget sparse full  issparse"),
 }
@@ -51,10 +62,10 @@ texts = cell (size (names));
 tests = __octave_config_info__ ("octtestsdir");
 for k = 1:numel (names)
   file = which (names{k});
-  if (! endsWith (file, ".m"))
+  if (! isempty (file) && ! endsWith (file, ".m"))
     file = fullfile (tests, [file "-tst"]);
   end
-  texts{k} = file;
+  texts{k} = [file " "](1:max (end - 1, 1));
 end
 texts(strcmp (names, "sprintf")) = fullfile (tests, "fixed", "io.tst");
 [files, ~, home] = unique (texts);

@@ -94,6 +94,11 @@ def _is_infinite(args: Arrays, _: Arrays) -> bool:
     return bool(np.isinf(args[0]).any())
 
 
+def _is_ragged(args: Arrays, outputs: Arrays) -> bool:
+    lengths = {len(a) for a in outputs}
+    return b"\n\n" in args[0].tobytes().replace(b"\r", b"") or len(lengths) > 1
+
+
 def _has_infinity(e: Evidence) -> bool:
     return e.attempt.error is None and bool(np.isinf(numbers(e.arg(1))).any())
 
@@ -175,7 +180,7 @@ KNOWN = (
     ),
     Departure(
         "var std normalize quantile prctile vecnorm max min range setdiff str2double trapz histc "
-        "diff unique union intersect "
+        "diff unique union intersect setxor strread "
         "accumarray "
         "strcmp strtok",
         "Some empty arguments, such as a 2 x 0 matrix",
@@ -248,7 +253,7 @@ KNOWN = (
         calls=("iscomplex (complex (1, 0))",),
     ),
     Departure(
-        "inv pinv mldivide mrdivide polyfit",
+        "inv pinv mldivide mrdivide polyfit cond rcond sqrtm",
         "An ill-conditioned matrix, where SciPy or NumPy factorises it",
         "its own rounding, magnified by the condition number",
         "other rounding, magnified as much",
@@ -256,8 +261,8 @@ KNOWN = (
         calls=("inv (hilb (9))",),
     ),
     Departure(
-        "erfinv",
-        "An argument near 1 or -1",
+        "erfinv erfcinv",
+        "An argument near the end of its range",
         "right to about 12 digits",
         "right to about 15",
         holds=lambda args, _: (np.abs(args[0]) > 0.99).any(),
@@ -270,6 +275,33 @@ KNOWN = (
         "the full one, so `issparse` is false",
         holds=lambda _, outputs: outputs and outputs[0].all(),
         calls=("issparse (sparse (1))",),
+    ),
+    Departure(
+        "textscan strread textread",
+        "Blank lines, or a last line with too few fields",
+        "a row of NaN for a blank line, or columns of unequal length",
+        "passes over blank lines, and fills the row or raises an error",
+        holds=_is_ragged,
+        calls=(r"""textscan ("1,a\n\n", "%f,%s")""",),
+    ),
+    Known(
+        "fminunc fminsearch fminbnd fzero",
+        "Any problem",
+        "its own algorithms, counts and exit flags, and `Display`",
+        "SciPy's algorithms, so another point within the tolerances, or another local answer. "
+        "The flag is 1 or 0, and nothing is displayed",
+    ),
+    Known(
+        "eigs svds",
+        "The vectors",
+        "signs that depend on a random start",
+        "the signs of `eig` and `svd`",
+    ),
+    Known(
+        "input str2num",
+        "Text that is an expression",
+        "runs it",
+        "an error: only numbers, matrices of them and quoted text are read",
     ),
     Known(
         "corr",
