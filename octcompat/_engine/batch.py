@@ -32,6 +32,7 @@ _WORK_PER_ROW = 400  # for its loss and its copies
 # In elements. One thread's block fits its cache; threads that must meet take longer blocks.
 _BLOCK_SIZE, _SHARED_BLOCK_SIZE = 24_000, 1_000_000
 _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 48, 240
+_SKIP_ZEROS_FROM_WIDTH = 32  # the narrowest strip of any processor
 
 _TRANSPOSE, _RESTART, _KEEP_NAN = map(int, (Stage.TRANSPOSE, Stage.RESTART, Stage.KEEP_NAN))
 _FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN
@@ -53,8 +54,9 @@ class Cost(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def prepare(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> Cost:
     """Load the code that such a network needs, and say what a row of it costs."""
-    compiled.activations.prepare(activations)
-    compiled.products.prepare(padded(max(widths[1:])))
+    compiled.prepare(activations)
+    if padded(max(widths[1:])) >= _SKIP_ZEROS_FROM_WIDTH:
+        compiled.require("products.multiply_skipping_zeros")
     work = _WORK_PER_ROW + sum(map(layer_work, widths, widths[1:], activations))
     size = sum(map(padded, widths[1:]))
     rows = min(max(_BLOCK_SIZE // size // 6 * 6, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)

@@ -1,17 +1,48 @@
-"""The kernel modules as attributes, imported on first use because Numba is slow to import."""
+"""The kernels, as `compiled.batch.sweep`. Each is loaded, or compiled, when it is first used."""
 
-import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from octcompat._engine.codes import Activation
+
+_PACKAGE = "octcompat._engine.kernels"
+_ON_DEMAND = {
+    "activations._exponential_family": {Activation.SIGMOID, Activation.TANH, Activation.ELU},
+    "activations._row_by_row": {Activation.GELU, Activation.KSPARSE, Activation.NORM},
+}
+
+
+class _Module:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, function: str) -> Any:
+        from octcompat._engine.loader import python_function
+
+        if function.startswith("_"):  # as when a debugger or a mock looks it over
+            raise AttributeError(function)
+        kernel = vars(self)[function] = python_function(f"{_PACKAGE}.{self._name}.{function}")
+        return kernel
+
+
+__all__ = ["batch", "prepare", "require", "sgd", "team", "updates", "vectors"]
 
 if TYPE_CHECKING:
-    from octcompat._engine.kernels import activations, batch, products, sgd, team, updates, vectors
+    from octcompat._engine.kernels import batch, sgd, team, updates, vectors
+else:
+    batch, sgd, team, updates, vectors = map(
+        _Module, ("batch", "sgd", "team", "updates", "vectors")
+    )
 
-__all__ = ["activations", "batch", "products", "sgd", "team", "updates", "vectors"]
+
+def require(*functions: str) -> None:
+    """Load `on_demand` functions, each named as `module.function`."""
+    from octcompat._engine.loader import load
+
+    for function in functions:
+        load(f"{_PACKAGE}.{function}")
 
 
-def __getattr__(name: str) -> ModuleType:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = globals()[name] = importlib.import_module(f"octcompat._engine.kernels.{name}")
-    return module
+def prepare(codes: Collection[Activation]) -> None:
+    """Must come before any kernel meets these activations."""
+    require(*(name for name, served in _ON_DEMAND.items() if served.intersection(codes)))

@@ -1,21 +1,16 @@
 """How every kernel is compiled and cached. Importing this module imports Numba."""
 
 import functools
-import os
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from numba import types
 
-from octcompat._engine import numba_internals
+from octcompat._engine import loader, numba_internals
 from octcompat._engine.layout import Floats, Integers, Matrix
+from octcompat._engine.loader import cache_folder as cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-ON_GLIBC = "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ())
-_ENGINE = Path(__file__).parent
 
 
 class Pointer(Protocol):
@@ -43,6 +38,7 @@ _MACHINE_TYPES: dict[object, Any] = {
     float: types.float64,
     bool: types.boolean,
     None: types.void,
+    tuple[float, float, float, float]: types.UniTuple(types.float64, 4),
 }
 
 
@@ -58,41 +54,35 @@ def machine_type(annotation: Any, *, arrays: bool = False) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compile a function for calls from Python: on first use, cached on disk, without the GIL."""
-    return cast(Function, numba_internals.dispatcher(_stamped(function)))
+    # Numba notices edits to a kernel's own file only. The name of its cache file comes from
+    # __qualname__, so a digest there covers the subroutines in other files too.
+    function.__qualname__ = f"{function.__name__}_{loader.source_digest():08x}"
+    return cast(Function, numba_internals.dispatcher(function))
 
 
-def typed_kernel(*argument_types: Any, allocates: bool = True) -> Callable[[Function], Function]:
+def typed_kernel(*argument_types: Any) -> Callable[[Function], Function]:
     """Like `kernel`, but compiled once only, whatever the strides and flags of its arrays."""
-    return lambda function: _on_first_call(function, argument_types, allocates, checked=True)
+    return lambda function: _on_first_call(
+        function, lambda: numba_internals.only_for(kernel(function), argument_types)
+    )
 
 
 def record_kernel(function: Function) -> Function:
-    """A kernel that takes records, compiled for the types in its annotations. It cannot allocate.
+    """A kernel that loads without Numba, for the types in its annotations. It cannot allocate.
 
-    Numba takes microseconds to recognise a record, so the caller answers for every type.
+    A call checks each array's dimensions and item size. The caller answers for the rest.
     """
-    *annotations, _ = function.__annotations__.values()
-    kinds = tuple(machine_type(annotation, arrays=True) for annotation in annotations)
-    return _on_first_call(function, kinds, allocates=False, checked=False)
+    name = _register(function, numba_internals.python_entry, arrays=True)
+    return _on_first_call(function, lambda: loader.python_function(name))
 
 
-def _on_first_call(
-    function: Function, kinds: tuple[Any, ...], allocates: bool, checked: bool
-) -> Function:
-    entry: Callable[..., Any] | None = None
-
-    @functools.wraps(_stamped(function))
-    def call(*arguments: Any) -> Any:
-        nonlocal entry
-        if entry is None:
-            entry = numba_internals.entry_point(function, kinds, allocates, checked)
-        return entry(*arguments)
-
-    return cast(Function, call)
+def _on_first_call(function: Function, make: Callable[[], Callable[..., Any]]) -> Function:
+    made = functools.cache(make)
+    return cast(Function, functools.wraps(function)(lambda *arguments: made()(*arguments)))
 
 
 def subroutine(function: Function) -> Function:
-    """Make a small function callable from kernels. Each caller compiles its own copy."""
+    """Make a small function callable from kernels. Each caller gets its own copy."""
     return cast(Function, numba_internals.inlined(function))
 
 
@@ -101,43 +91,30 @@ def linked(function: Function) -> Function:
 
     Its annotations give its machine signature. Records reach it through `with_pointers`.
     """
-    return cast(Function, numba_internals.shared(_stamped(function), _signature(function)))
+    name = _register(function, numba_internals.c_entry)
+    return cast(Function, numba_internals.shared(function, name, _signature(function)))
 
 
 def on_demand(function: Function) -> Function:
-    """Like `linked`, for code that few fits need: it is compiled only once it is `require`d.
+    """Like `linked`, for code that few fits need: it waits for `compiled.require`.
 
     Until then, one with a result returns 0, and one without must not be called.
     """
-    callable_ = numba_internals.shared_on_demand(_stamped(function), _signature(function))
-    return cast(Function, callable_)
+    name = _register(function, numba_internals.c_entry)
+    return cast(Function, numba_internals.shared_on_demand(function, name, _signature(function)))
 
 
-def require(*functions: Callable[..., Any]) -> None:
-    for function in functions:
-        numba_internals.require(function)
+def _register(
+    function: Callable[..., Any], entry: Callable[..., None], arrays: bool = False
+) -> str:
+    name = f"{function.__module__}.{function.__name__}"
+    loader.compilers[name] = lambda: numba_internals.object_code(
+        function, name, _signature(function, arrays), entry
+    )
+    return name
 
 
-def _signature(function: Callable[..., Any]) -> Any:
-    *arguments, result = map(machine_type, function.__annotations__.values())
+def _signature(function: Callable[..., Any], arrays: bool = False) -> Any:
+    annotations = function.__annotations__.values()
+    *arguments, result = (machine_type(annotation, arrays=arrays) for annotation in annotations)
     return result(*arguments)
-
-
-def cache_folder() -> Path | None:
-    """Where the engine's compiled kernels are kept, or None if no folder is writable."""
-    return numba_internals.cache_folder_for(_ENGINE / "kernels" / "__init__.py")
-
-
-def _stamped(function: Function) -> Function:
-    # Numba notices edits to a kernel's own file only. The name of its cache file comes from
-    # __qualname__, so a digest there covers the subroutines in other files too.
-    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    return function
-
-
-@functools.cache
-def _source_digest() -> str:
-    shared = ("codes.py", "compiler.py", "layout.py", "numba_internals.py", "records.py")
-    sources = [*(_ENGINE / name for name in shared), *sorted(_ENGINE.glob("kernels/*.py"))]
-    text = b"".join(path.read_bytes() for path in sources)
-    return f"{zlib.crc32(text, ON_GLIBC):08x}"

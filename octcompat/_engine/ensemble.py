@@ -55,7 +55,7 @@ def variance(
     """`strength` times the variance of a padded (passes, rows, count) block, and its gradient."""
     passes, rows, count = shape
     scale, squares = strength / (passes * rows * count), np.empty(rows)
-    compiled.activations.prepare([transform])
+    compiled.prepare([transform])
     layer = Passes(activations, gradient, passes, rows, count, padded(count))
 
     def task(part: int, parts: int) -> None:

@@ -17,6 +17,8 @@ Matrix: TypeAlias = Annotated[Floats, "matrix"]
 
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
 ABSENT = -1
+# SGD's board: a header, the job, two cache lines for each member, then lists of row numbers.
+BOARD_SIZE, BOARD_DISMISSED, BOARD_WIDEST, BOARD_JOB, BOARD_STATES = 0, 1, 2, 16, 32
 
 _WORK_PER_VALUE = {
     Activation.SIGMOID: 50,

@@ -73,7 +73,7 @@ class Network:
                 f"layer {layer + 1} must be {neurons} x {inputs}, with {neurons} biases"
             )
         return compiled.vectors.store_layer(
-            self.parameters, self.offsets[layer], padded(neurons), weights, biases
+            self.parameters, self.offsets[layer], padded(neurons), weights, biases[None]
         )
 
     def is_finite(self) -> bool:

@@ -1,42 +1,37 @@
 """Every use of a private or undocumented part of Numba and llvmlite. Check it for each release."""
 
 import contextlib
-import ctypes
 import functools
+import gc
 import inspect
 import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from pathlib import Path
-from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, compiler
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.ccallback import CFunc
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
+
+from octcompat._engine import loader
 
 Function = Callable[..., Any]
 Result = TypeVar("Result")
 
 _COMPILER_STACK = 16 * 2**20
-# No fastmath: it would reorder sums and fuse multiplies with adds.
-_ARITHMETIC = {"error_model": "numpy"}
+_INT, _OBJECT = ir.IntType(64), ir.IntType(8).as_pointer()
 
-# Numba's cache is keyed by the same features, so these never disagree with cached code.
 CPU_FEATURES: list[str] = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-_kept_code: list[Any] = []  # compiled code lives only as long as its owner
-_unlinked: list[Callable[[], None]] = []  # in order of definition, so callees come first
-_slots: dict[str, tuple[ctypes.c_void_p, Function, Any]] = {}
+_linked: list[str] = []
 
 if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its parent's compilation
     os.register_at_fork(
@@ -49,14 +44,9 @@ if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its par
 class _RepairingCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, except that trouble with a file costs only a compilation."""
 
-    def __init__(self, function: Function, allocates: bool) -> None:
-        super().__init__(function)
-        self.allocates = allocates
-
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own would import all that it can compile, SciPy's BLAS included.
-        if self.allocates:
-            rtsys.initialize(context)
+        rtsys.initialize(context)
         try:
             compiled = self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise almost anything
@@ -77,20 +67,6 @@ class _NoCache(NullCache):  # type: ignore[misc]
         _explain_the_pause()
 
 
-def _cache_for(function: Function, allocates: bool = False) -> Any:
-    try:
-        return _RepairingCache(function, allocates)
-    except RuntimeError:  # no folder is writable
-        return _NoCache()
-
-
-def cache_folder_for(source: Path) -> Path | None:
-    """Where the functions of a source file are cached, or None if no folder is writable."""
-    resident = FunctionType((lambda: None).__code__.replace(co_filename=str(source)), {})
-    folder = _cache_for(resident).cache_path
-    return None if folder is None else Path(folder)
-
-
 @functools.cache
 def _explain_the_pause() -> None:
     if sys.stderr is not None and sys.stderr.isatty():
@@ -98,14 +74,15 @@ def _explain_the_pause() -> None:
 
 
 def _compile(work: Callable[..., Result], *arguments: Any) -> Result:
-    """Run the compiler, once the shared functions are in place."""
-
     def locked() -> Result:
         with global_compiler_lock:
-            while _unlinked:
-                _unlinked[0]()
-                del _unlinked[0]  # only now, in case of Ctrl-C
-            return work(*arguments)
+            collecting = gc.isenabled()
+            gc.disable()  # it would spend a tenth of the time searching Numba's own objects
+            try:
+                return work(*arguments)
+            finally:
+                if collecting:
+                    gc.enable()
 
     if global_compiler_lock.is_locked():
         return work(*arguments)
@@ -131,55 +108,169 @@ def _deep(work: Callable[[], Result]) -> Result:
     return outcome.result()
 
 
-def dispatcher(function: Function, *, allocates: bool = True) -> Any:
-    """A cached `njit` function that releases the GIL. One that cannot allocate is lighter."""
-    options = {"nogil": True, "no_cfunc_wrapper": True, "_nrt": allocates, **_ARITHMETIC}
-    compiled = numba.njit(**options)(function)
-    compiled._cache = _cache_for(function, allocates)
-    compiled.compile = functools.partial(_compile, compiled.compile)
+def dispatcher(function: Function) -> Any:
+    """A cached `njit` function that releases the GIL."""
+    # No fastmath: it would reorder sums and fuse multiplies with adds.
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    try:
+        compiled._cache = _RepairingCache(function)
+    except RuntimeError:  # no folder is writable
+        compiled._cache = _NoCache()
+    compile_for = compiled.compile
+
+    def link_and_compile(argument_types: Any) -> Any:
+        for name in _linked:  # Numba's cache does not say which of them its code calls
+            loader.load(name)
+        return compile_for(argument_types)
+
+    compiled.compile = functools.partial(_compile, link_and_compile)
     return compiled
 
 
-def entry_point(
-    function: Function, argument_types: tuple[Any, ...], allocates: bool, checked: bool
-) -> Function:
-    """Compile a function for these types alone. Unless `checked`, a call takes them on trust."""
-    return _compile(_entry_point, function, argument_types, allocates, checked)
+def only_for(compiled: Any, argument_types: tuple[Any, ...]) -> Any:
+    """Compile a dispatcher for these types, to which it then converts its arguments."""
+    compiled.compile(argument_types)
+    compiled.disable_compile()
+    return compiled
+
+
+class _Draft(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only a part of other code. Numba would optimise and assemble each part."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def add_linking_library(self, library: Any) -> None:
+        if library is not rtsys.library:
+            super().add_linking_library(library)
 
 
 @functools.cache
-def _entry_point(
-    function: Function, argument_types: tuple[Any, ...], allocates: bool, checked: bool
-) -> Function:
-    compiled = dispatcher(function, allocates=allocates)
-    unchecked = compiled.compile(argument_types)
-    compiled.disable_compile()
-    _kept_code.append(compiled)
-    return cast(Function, compiled if checked else unchecked)
+def _draft(function: Function, argument_types: tuple[Any, ...], result: Any = None) -> Any:
+    flags, context = compiler.Flags(), cpu_target.target_context
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.forceinline, flags.nrt, flags.error_model = True, False, "numpy"
+    library = _Draft(context.codegen(), function.__name__)
+    return compiler.compile_extra(
+        cpu_target.typing_context, context, function, argument_types, result, flags, {}, library
+    )
 
 
 def inlined(function: Function) -> Function:
-    jitable = register_jitable(forceinline=True, no_cfunc_wrapper=True, **_ARITHMETIC)
-    return cast(Function, jitable(function))
+    def declare(context: Any, *argument_types: Any) -> Any:
+        draft = _draft(function, tuple(map(types.unliteral, argument_types)))
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([draft.library])
+            return context.call_internal(builder, draft.fndesc, signature, values)
+
+        return draft.signature, emit
+
+    return _intrinsic_like(function, declare, [*inspect.signature(function).parameters])
 
 
-def shared(function: Function, signature: Any) -> Function:
-    """What kernels use to call the one copy of a function, which is compiled before they are."""
-    symbol = f"octcompat_{function.__qualname__}"
-    _unlinked.append(lambda: define_symbol(symbol, _address_of(function, signature)))
+def object_code(
+    function: Function, name: str, signature: Any, entry: Function
+) -> tuple[list[str], bytes]:
+    """Our symbols that a function needs, and its code, in which `entry` defines `name`."""
+
+    def build() -> tuple[list[str], bytes]:
+        _explain_the_pause()
+        draft = _draft(function, signature.args, signature.return_type)
+        context, library = draft.target_context, _Draft(draft.library.codegen, name)
+
+        def run(builder: Any, values: Any) -> Any:  # these kernels raise nothing
+            return context.call_internal_no_propagate(builder, draft.fndesc, signature, values)[1]
+
+        entry(context, module := library.create_ir_module(name), name, signature, run)
+        library.add_ir_module(module)
+        library.add_linking_library(draft.library)
+        library.finalize()
+        code = library._final_module
+        for symbol in *code.functions, *code.global_variables:
+            if not symbol.is_declaration and symbol.name != name:
+                symbol.linkage = "internal"
+        JITCodeLibrary._optimize_final_module(library)
+        used = [symbol.name for symbol in (*code.functions, *code.global_variables)]
+        ours = [one for one in used if one.removeprefix(loader.SLOT) in loader.compilers]
+        return [one for one in ours if one != name], library.codegen._tm.emit_object(code)
+
+    return _compile(build)
+
+
+def c_entry(context: Any, module: Any, name: str, signature: Any, run: Function) -> None:
+    result, *arguments = map(context.get_value_type, (signature.return_type, *signature.args))
+    function = ir.Function(module, ir.FunctionType(result, arguments), name)
+    builder = ir.IRBuilder(function.append_basic_block())
+    builder.ret(run(builder, function.args))
+
+
+def python_entry(context: Any, module: Any, name: str, signature: Any, run: Function) -> None:
+    """A C function for `loader.python_function`. Numba's own would need Numba in order to run."""
+    function = ir.Function(module, ir.FunctionType(_OBJECT, [_OBJECT] * 2), name)
+    builder = ir.IRBuilder(function.append_basic_block())
+    python = context.get_python_api(builder)
+    ndarray = python.tuple_getitem(function.args[0], 0)
+
+    def expect(found: Any, wanted: int) -> None:
+        with builder.if_then(builder.icmp_signed("!=", found, found.type(wanted)), likely=False):
+            python.err_set_string("PyExc_TypeError", f"wrong arguments for {name}")
+            builder.ret(_OBJECT(None))
+
+    def member(value: Any, word: int, kind: Any) -> Any:
+        """Of a C structure in NumPy 2's interface, counted from the end of Python's header."""
+        address = builder.gep(value, [_INT(object.__basicsize__ + 8 * word)])
+        return builder.load(builder.bitcast(address, kind.as_pointer()))
+
+    def unbox(kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.BaseTuple):
+            expect(python.tuple_size(value), len(kind))
+            fields = [unbox(one, python.tuple_getitem(value, i)) for i, one in enumerate(kind)]
+            return context.make_tuple(builder, kind, fields)
+        if kind == types.boolean:
+            return builder.trunc(python.object_istrue(value), ir.IntType(1))
+        if not isinstance(kind, types.Array):
+            return (python.long_as_longlong if kind == types.int64 else python.float_as_double)(
+                value
+            )
+        expect(call(builder, "PyObject_IsInstance", ir.IntType(32), value, ndarray), 1)
+        expect(member(value, 1, ir.IntType(32)), kind.ndim)
+        expect(member(member(value, 5, _OBJECT), 3, _INT), 8)  # the dtype's item size
+        array = context.make_array(kind)(context, builder)
+        array.data = member(value, 0, array.data.type)
+        array.shape = builder.load(member(value, 2, array.shape.type.as_pointer()))
+        array.strides = builder.load(member(value, 3, array.strides.type.as_pointer()))
+        return array._getvalue()
+
+    values = unbox(types.Tuple(signature.args), function.args[1])
+    with builder.if_then(cgutils.is_not_null(builder, python.err_occurred()), likely=False):
+        builder.ret(_OBJECT(None))
+    thread = python.save_thread()
+    result = run(builder, cgutils.unpack_tuple(builder, values))
+    python.restore_thread(thread)
+    builder.ret(python.from_native_value(signature.return_type, result))
+
+
+def shared(function: Function, name: str, signature: Any) -> Function:
+    """What kernels use to call the one copy of a function, which is loaded before they are."""
+    _linked.append(name)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return call(builder, symbol, context.get_value_type(signature.return_type), *values)
+        return call(builder, name, context.get_value_type(signature.return_type), *values)
 
     return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
 
 
-def shared_on_demand(function: Function, signature: Any) -> Function:
-    """Like `shared`, but called through a slot that stays empty until `require` fills it."""
-    symbol, slot = f"octcompat_slot_{function.__qualname__}", ctypes.c_void_p()
-    _slots[function.__name__] = slot, function, signature
-    _kept_code.append(slot)
-    define_symbol(symbol, ctypes.addressof(slot))
+def shared_on_demand(function: Function, name: str, signature: Any) -> Function:
+    """Like `shared`, but called through a slot that stays empty until the function is loaded."""
+    symbol = loader.SLOT + name
+    loader.slot(name)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = context.get_value_type(signature.return_type)
@@ -197,31 +288,11 @@ def shared_on_demand(function: Function, signature: Any) -> Function:
     return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
 
 
-def require(on_demand: Function) -> None:
-    slot, function, signature = _slots[on_demand.__name__]
-    if slot.value is None:
-        slot.value = _compile(_address_of, function, signature)
-
-
-@functools.cache
-def _address_of(function: Function, signature: Any) -> int:
-    kinds = signature.args, signature.return_type
-    code = CFunc(function, kinds, {}, {"_nrt": False, **_ARITHMETIC})
-    code._cache = _cache_for(function)
-    code.compile()
-    _kept_code.append(code)
-    return int(code.address)
-
-
-def define_symbol(name: str, address: int) -> None:
-    """Code that is loaded from now on finds this function under `name`."""
-    llvmlite.binding.add_symbol(name, address)
-
-
 def _fixed_intrinsic(like: Function, signature: Any, emit: Function, names: list[str]) -> Function:
-    def declare(context: Any, *argument_types: Any) -> Any:
-        return signature, emit
+    return _intrinsic_like(like, lambda *_: (signature, emit), names)
 
+
+def _intrinsic_like(like: Function, declare: Function, names: list[str]) -> Function:
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, kind) for name in ("typing_context", *names)]
     vars(declare)["__signature__"] = inspect.Signature(parameters)  # Numba counts them

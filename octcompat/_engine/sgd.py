@@ -9,7 +9,16 @@ import numpy as np
 
 from octcompat._engine import compiled
 from octcompat._engine.batch import WORK_PER_CALL, BatchPass, prepare
-from octcompat._engine.layout import Floats, padded
+from octcompat._engine.layout import (
+    ALIGNMENT,
+    BOARD_DISMISSED,
+    BOARD_SIZE,
+    BOARD_STATES,
+    BOARD_WIDEST,
+    Floats,
+    Integers,
+    padded,
+)
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._engine.records import NO_FLOATS, Descent, Visits
@@ -21,6 +30,17 @@ _DRAWS_PER_CALL = 2**16
 VISITS_PER_REPORT = 500
 
 VisitReport = Callable[[int, float], None]
+
+
+def _new_board(size: int, widest: int) -> Integers:
+    """For a team of `size` members and matrices of up to `widest` rows."""
+    if size > 1:
+        compiled.require("team.regroup", "team._do_share")
+    lists = BOARD_STATES + 2 * ALIGNMENT * size
+    board = np.zeros(lists + (size + 1) * widest, np.int64)
+    board[BOARD_SIZE], board[BOARD_WIDEST] = size, widest
+    board[lists : lists + widest] = np.arange(widest)
+    return board
 
 
 class _Descent:
@@ -48,19 +68,19 @@ class _Descent:
 
     def _descend(self, visits: Visits) -> float:
         batch, state, size = self.batch, self.state, spinning_team.size(self.team_size)
-        board, result = compiled.team.new_board(size, len(state.zeros)), [0.0]
+        board, result = _new_board(size, len(state.zeros)), [0.0]
 
         def work(part: int, parts: int) -> None:
             if part:
                 compiled.team.assist(board, part)
             else:
                 result[0] = compiled.sgd.descend(batch.workspace, batch.data, state, visits, board)
-                compiled.team.dismiss(board)
+                board[BOARD_DISMISSED] = 1
 
         try:
             spinning_team.run(work, size)
         finally:  # on Ctrl-C too
-            compiled.team.dismiss(board)
+            board[BOARD_DISMISSED] = 1
         return result[0]
 
     def short_epochs(self, uniforms: Floats, totals: Floats) -> None:

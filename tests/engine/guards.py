@@ -17,12 +17,11 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 import octcompat as oc
-from octcompat._engine import batch, compiled, layout, lbfgs, minibatch, sgd, threads
+from octcompat._engine import batch, compiled, layout, lbfgs, loader, minibatch, sgd, threads
 from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.compiler import machine_type
 from octcompat._engine.ensemble import DropRates, EnsemblePass
 from octcompat._engine.network import CustomActivation, Network
-from octcompat._engine.numba_internals import define_symbol
 from octcompat._engine.problem import Problem, Settings
 from octcompat._engine.records import Workspace
 
@@ -43,18 +42,11 @@ class Guards:
 
     def install(self):
         for name in "malloc", "free":
-            define_symbol(name, ctypes.cast(getattr(self, name), ctypes.c_void_p).value)
-        for module in (
-            compiled.batch,
-            compiled.sgd,
-            compiled.team,
-            compiled.updates,
-            compiled.vectors,
-        ):
-            for name, value in list(vars(module).items()):
-                is_wrapped = hasattr(value, "__wrapped__") and value.__module__ == module.__name__
-                if is_wrapped and not hasattr(value, "_defn"):  # only kernels call machine code
-                    setattr(module, name, functools.partial(self._call, name, value))
+            loader.define_symbol(name, ctypes.cast(getattr(self, name), ctypes.c_void_p).value)
+        load = loader.python_function
+        loader.python_function = lambda name: functools.partial(
+            self._call, name.rpartition(".")[2], load(name)
+        )
         batch.plan = self._plan
 
     def _bytes(self, count):

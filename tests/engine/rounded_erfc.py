@@ -5,7 +5,7 @@ import functools
 import math
 from decimal import Decimal, localcontext
 
-from octcompat._engine.numba_internals import define_symbol
+from octcompat._engine.loader import define_symbol
 
 
 @functools.cache

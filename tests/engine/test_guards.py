@@ -24,9 +24,10 @@ MUTATIONS = {
 
 
 def run_guarded(product_source, examples, folder):
-    (folder / "twin.py").write_text(product_source, "utf-8")
+    (folder / "products.py").write_text(product_source, "utf-8")
     code = f"""
-import {products.__name__}, twin  # kernels call the product by name, and the later one wins
+from octcompat._engine import kernels
+kernels.__path__.insert(0, {str(folder)!r})
 from tests.engine.guards import check_every_trainer
 print(*check_every_trainer({examples}), sep="\\n")
 """

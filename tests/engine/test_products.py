@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from octcompat._engine.compiler import kernel, require
+from octcompat._engine import compiled
+from octcompat._engine.compiler import kernel
 from octcompat._engine.kernels.machine import Strided, start_of
 from octcompat._engine.kernels.products import Product, compute, multiply_skipping_zeros
 
@@ -21,7 +22,7 @@ def run(a, b, bias, c, only_skipping):
 
 @pytest.fixture(autouse=True)
 def _zeros_may_be_skipped():
-    require(multiply_skipping_zeros)
+    compiled.require("products.multiply_skipping_zeros")
 
 
 def factors(rows, depth, width, filled):

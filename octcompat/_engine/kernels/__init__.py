@@ -1,4 +1,4 @@
 """Compiled arithmetic. Every sum runs in ascending index order, with separate multiplies and adds.
 
-Importing any of these modules imports Numba, so do it on first use.
+Importing any of these modules imports Numba, so Python calls them through `compiled`.
 """

@@ -4,16 +4,9 @@ A block has `rows` rows of `count` values, `stride` apart. The padding after eac
 """
 
 import math
-from collections.abc import Collection
 
 from octcompat._engine.codes import Activation
-from octcompat._engine.compiler import (
-    Pointer,
-    linked,
-    on_demand,
-    require,
-    subroutine,
-)
+from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.libm import erfc, exp, exponentiate, square
 from octcompat._engine.kernels.machine import LANES, at, clear_padding
 
@@ -160,14 +153,6 @@ def _row_by_row(
             _keep_largest(values, slopes, count)
         else:
             _normalise(values, slopes, count)
-
-
-def prepare(codes: Collection[Activation]) -> None:
-    """Must come before any kernel meets these activations."""
-    if {Activation.SIGMOID, Activation.TANH, Activation.ELU}.intersection(codes):
-        require(_exponential_family)
-    if {Activation.GELU, Activation.KSPARSE, Activation.NORM}.intersection(codes):
-        require(_row_by_row)
 
 
 @linked

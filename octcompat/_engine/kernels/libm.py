@@ -14,21 +14,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from octcompat._engine.compiler import (
-    ON_GLIBC,
-    POINTER,
-    Pointer,
-    linked,
-    subroutine,
-)
-from octcompat._engine.kernels.machine import (
-    HAS_FMA,
-    LANES,
-    Vectors,
-    at,
-    call,
-    machine_code,
-)
+from octcompat._engine.compiler import POINTER, Pointer, linked, subroutine
+from octcompat._engine.kernels.machine import HAS_FMA, LANES, Vectors, at, call, machine_code
+from octcompat._engine.loader import ON_GLIBC
 
 _SHORTCUTS = ON_GLIBC and HAS_FMA
 _MARGIN = 1 / 64

@@ -13,7 +13,7 @@ from octcompat._engine.compiler import (
     machine_type,
     subroutine,
 )
-from octcompat._engine.layout import ALIGNMENT, Floats, Integers, Layer, Matrix
+from octcompat._engine.layout import ALIGNMENT, Floats, Layer, Matrix
 from octcompat._engine.numba_internals import (
     CPU_FEATURES,
     at,
@@ -32,7 +32,7 @@ LANES = 8 if "+avx512f" in CPU_FEATURES else 4
 HAS_FMA = "+fma" in CPU_FEATURES or "+neon" in CPU_FEATURES
 LAYER_FIELDS = len(Layer._fields)
 
-VECTOR, INDICES, INPUT_MATRIX = (machine_type(k, arrays=True) for k in (Floats, Integers, Matrix))
+VECTOR, INPUT_MATRIX = machine_type(Floats, arrays=True), machine_type(Matrix, arrays=True)
 INPUT_VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 
 _INT, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()

@@ -21,7 +21,6 @@ from octcompat._engine.compiler import (
     linked,
     machine_type,
     on_demand,
-    require,
     subroutine,
 )
 from octcompat._engine.kernels.machine import (
@@ -199,12 +198,6 @@ def multiply_skipping_zeros(product: Product) -> int:
     for handle in offsets, values, ends, strip:
         release(handle)
     return columns if has_room else 0
-
-
-def prepare(widest: int) -> None:
-    """Let products skip zeros from now on, if one of this width could."""
-    if widest >= _STRIP_COLUMNS:
-        require(multiply_skipping_zeros)
 
 
 @subroutine

@@ -7,7 +7,6 @@ The leader takes back any share that has not been begun, so a missing member cos
 import os
 from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -18,18 +17,23 @@ from octcompat._engine.compiler import (
     Pointer,
     machine_type,
     on_demand,
-    require,
+    record_kernel,
     subroutine,
-    typed_kernel,
 )
 from octcompat._engine.kernels.activations import activate
-from octcompat._engine.kernels.machine import INDICES, at, call, machine_code, start_of
+from octcompat._engine.kernels.machine import at, call, machine_code, start_of
 from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
-from octcompat._engine.layout import ALIGNMENT, Integers
+from octcompat._engine.layout import (
+    ALIGNMENT,
+    BOARD_DISMISSED,
+    BOARD_JOB,
+    BOARD_SIZE,
+    BOARD_STATES,
+    BOARD_WIDEST,
+    Integers,
+)
 from octcompat._engine.numba_internals import record_reader, write_record
 
-# The board: a header, the job, two cache lines for each member's state, then lists of row numbers.
-_SIZE, _DISMISSED, _WIDEST, _JOB, _STATES = 0, 1, 2, 16, 32
 _IDLE, _POSTED, _BEGUN = 0, 1, 2
 _SPINS_BETWEEN_YIELDS = 4096
 
@@ -44,21 +48,6 @@ class Job(NamedTuple):
 
 
 _read_job = record_reader(machine_type(Job))
-
-
-def new_board(size: int, widest: int) -> Integers:
-    """A board for `size` members and matrices of up to `widest` rows."""
-    if size > 1:
-        require(regroup, _do_share)
-    lists = _STATES + 2 * ALIGNMENT * size
-    board = np.zeros(lists + (size + 1) * widest, np.int64)
-    board[_SIZE], board[_WIDEST] = size, widest
-    board[lists : lists + widest] = np.arange(widest)
-    return board
-
-
-def dismiss(board: Integers) -> None:
-    board[_DISMISSED] = 1
 
 
 @machine_code(types.int64(INDEX_POINTER))
@@ -92,24 +81,24 @@ def _wait(spins: int) -> int:
 
 @subroutine
 def _state(board: IndexPointer, member: int) -> Any:
-    return at(board, _STATES + 2 * ALIGNMENT * member)
+    return at(board, BOARD_STATES + 2 * ALIGNMENT * member)
 
 
 @subroutine
 def row_lists(board: IndexPointer, member: int) -> RowLists:
-    every = _state(board, board[_SIZE])
-    return RowLists(every, at(every, (member + 1) * board[_WIDEST]))
+    every = _state(board, board[BOARD_SIZE])
+    return RowLists(every, at(every, (member + 1) * board[BOARD_WIDEST]))
 
 
 @subroutine
 def is_shared(board: IndexPointer, useful_team: int) -> bool:
-    return board[_SIZE] > 1 and useful_team > 1
+    return board[BOARD_SIZE] > 1 and useful_team > 1
 
 
 @subroutine
 def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
     """A member's first column, and how many it has."""
-    lines, size = width // ALIGNMENT, board[_SIZE]
+    lines, size = width // ALIGNMENT, board[BOARD_SIZE]
     low = lines * member // size * ALIGNMENT
     return low, lines * (member + 1) // size * ALIGNMENT - low
 
@@ -121,7 +110,7 @@ def regroup(
     """Put each member's columns together, or else each core prefetches what another writes."""
     for j in range(rows * width):
         spare[j] = matrix[j]
-    for member in range(board[_SIZE]):
+    for member in range(board[BOARD_SIZE]):
         low, columns = _columns(board, member, width)
         for k in range(rows):
             plain, grouped = k * width + low, rows * low + k * columns
@@ -135,7 +124,7 @@ def regroup(
 
 @on_demand
 def _do_share(board: IndexPointer, member: int) -> None:
-    whole, slope, neurons, code = _read_job(at(board, _JOB))
+    whole, slope, neurons, code = _read_job(at(board, BOARD_JOB))
     low, columns = _columns(board, member, whole.width)
     share = Visit(
         at(whole.matrix, whole.rows * low), whole.rows, columns, whole.row_factors,
@@ -153,11 +142,11 @@ def share_layer(board: IndexPointer, job: Job) -> None:
     """Do a job on a regrouped matrix with the whole team."""
     visit, slope, neurons, code = job
     by_rows = code == Activation.SOFTMAX  # it cannot be split by columns
-    write_record(at(board, _JOB), Job(visit, slope, neurons, 0 if by_rows else code))
-    for member in range(1, board[_SIZE]):
+    write_record(at(board, BOARD_JOB), Job(visit, slope, neurons, 0 if by_rows else code))
+    for member in range(1, board[BOARD_SIZE]):
         _announce(_state(board, member), _POSTED)
     _do_share(board, 0)
-    for member in range(1, board[_SIZE]):
+    for member in range(1, board[BOARD_SIZE]):
         state, spins = _state(board, member), 0
         if _observe(state) == _POSTED and _claim(state):
             _do_share(board, member)
@@ -167,11 +156,11 @@ def share_layer(board: IndexPointer, job: Job) -> None:
         activate(code, visit.outputs, slope, 1, neurons, visit.width, True, False)
 
 
-@typed_kernel(INDICES, types.int64, allocates=False)
+@record_kernel
 def assist(array: Integers, member: int) -> None:
     """Do one member's shares until the team is dismissed."""
     board, spins = start_of(array), 0
-    while not _observe(at(board, _DISMISSED)):
+    while not _observe(at(board, BOARD_DISMISSED)):
         if _observe(_state(board, member)) == _POSTED and _claim(_state(board, member)):
             _do_share(board, member)
             spins = 0

@@ -2,7 +2,7 @@
 
 import math
 
-from octcompat._engine.compiler import kernel, record_kernel
+from octcompat._engine.compiler import record_kernel
 from octcompat._engine.kernels.activations import activate, differentiate
 from octcompat._engine.kernels.machine import LAYER_FIELDS, at, layer_at, start_of
 from octcompat._engine.layout import Floats, Integers
@@ -28,7 +28,7 @@ def adam_step(
         parameters[j] -= step * mean / (math.sqrt(power * spread) + epsilon)
 
 
-@kernel
+@record_kernel
 def momentum_step(
     table: Integers, parameters: Floats, gradient: Floats, velocity: Floats, rate: float,
     momentum: float, max_norm: float, spare: Floats,

@@ -2,15 +2,12 @@
 
 import math
 
-from numba import types
-
-from octcompat._engine.compiler import Pointer, record_kernel, subroutine, typed_kernel
-from octcompat._engine.kernels.machine import INPUT_MATRIX, INPUT_VECTOR, VECTOR, at, start_of
-from octcompat._engine.layout import Floats
+from octcompat._engine.compiler import Pointer, record_kernel, subroutine
+from octcompat._engine.kernels.machine import at, start_of
+from octcompat._engine.layout import Floats, Matrix
 from octcompat._engine.records import Line, Ring
 
 _COPY_BLOCK = 8  # neurons at a time, so that whole cache lines are written
-_ANY_VECTOR = types.Array(types.float64, 1, "A", readonly=True)
 
 
 @subroutine
@@ -21,25 +18,25 @@ def finite_run(values: Pointer, step: int, count: int) -> bool:
     return finite
 
 
-@typed_kernel(VECTOR, types.int64, types.int64, INPUT_MATRIX, _ANY_VECTOR, allocates=False)
+@record_kernel
 def store_layer(
-    parameters: Floats, offset: int, stride: int, weights: Floats, biases: Floats
+    parameters: Floats, offset: int, stride: int, weights: Matrix, biases: Matrix
 ) -> bool:
-    """Copy in a layer given as a row per neuron. Returns whether all of it is finite."""
+    """Copy in a row per neuron and a row of biases. Returns whether all of it is finite."""
     neurons, inputs = weights.shape
     source, row, step = start_of(weights), weights.strides[0] // 8, weights.strides[1] // 8
     target, finite = at(start_of(parameters), offset), True
     for low in range(0, neurons, _COPY_BLOCK):
         for i in range(inputs + 1):
             for j in range(low, min(low + _COPY_BLOCK, neurons)):
-                value = source[j * row + i * step] if i < inputs else biases[j]
+                value = source[j * row + i * step] if i < inputs else biases[0, j]
                 target[i * stride + j] = value
                 finite &= value - value == 0.0
     return finite
 
 
-@typed_kernel(INPUT_MATRIX, allocates=False)
-def all_finite(matrix: Floats) -> bool:
+@record_kernel
+def all_finite(matrix: Matrix) -> bool:
     (rows, count), row, step = matrix.shape, matrix.strides[0] // 8, matrix.strides[1] // 8
     if row == 1:
         rows, count, row, step = count, rows, step, row
@@ -51,7 +48,7 @@ def all_finite(matrix: Floats) -> bool:
     return finite
 
 
-@typed_kernel(INPUT_VECTOR, types.float64, VECTOR, allocates=False)
+@record_kernel
 def add_ridge(weights: Floats, l2: float, gradient: Floats) -> float:
     """Add `l2` times the weights to `gradient`, unless it is empty. Returns their squared norm."""
     for j in range(len(gradient)):
