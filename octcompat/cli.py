@@ -12,9 +12,9 @@ import numpy as np
 import octcompat as oc
 
 _EXIT_CODES = """exit status:
-  0  no call is different
-  1  a call is different (with --strict: is not identical)
-  2  the script could not run to its end, or had nothing to compare"""
+  0  nothing is different
+  1  something is different (with --strict: is not identical)
+  2  a script could not run to its end, or there was nothing to compare"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,23 +42,30 @@ def _parser() -> argparse.ArgumentParser:
 
     parity = commands.add_parser(
         "parity",
-        help="check an Octave script's calls against octcompat",
-        description="Run a script in the real Octave, replay its calls in Python, and compare.",
+        help="check an Octave script against its port, or its calls against octcompat",
+        description="Run a script in the real Octave, replay its calls in Python, and compare.\n"
+        "Given a port too, run each in a scratch copy of its folder, and compare their\n"
+        "printed text and their variables of the same name.",
         epilog=_EXIT_CODES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parity.add_argument(
         "file", type=Path, help="a script (.m), or a recording, which needs no Octave"
     )
+    parity.add_argument("port", type=Path, nargs="?", help="the script in Python (.py)")
     parity.add_argument("--strict", action="store_true", help="accept only identical results")
     parity.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parity.add_argument("--record", type=Path, metavar="FILE", help="keep the recording")
+    parity.add_argument(
+        "--ignore", nargs="+", default=[], metavar="NAME", help="with a port: variables to skip"
+    )
+    parity.add_argument("--encoding", help="with a port: the script's encoding, if not UTF-8")
     parity.add_argument(
         "--timeout",
         type=_seconds,
         default=3600,
         metavar="SECONDS",
-        help="stop Octave after this long (default: %(default)s)",
+        help="stop a run after this long (default: %(default)s)",
     )
     parity.set_defaults(command=_parity)
 
@@ -108,6 +115,10 @@ def _parity(options: argparse.Namespace) -> int:
     from octcompat.parity.scripts import presentation, verdicts
 
     try:
+        if options.port:
+            return _parity_of_port(options)
+        if options.ignore or options.encoding:
+            raise ValueError("--ignore and --encoding are for a script together with its port.")
         if options.record:
             _check_destination(options.record)
         recording = verdicts.obtain_recording(options.file, options.timeout)
@@ -126,6 +137,25 @@ def _parity(options: argparse.Namespace) -> int:
         print(json.dumps(presentation.as_json(report, strict=options.strict), indent=1))
     else:
         print(presentation.as_table(report))
+    return report.exit_code(strict=options.strict)
+
+
+def _parity_of_port(options: argparse.Namespace) -> int:
+    from octcompat.port.check.pair import check_pair
+
+    if options.record:
+        raise ValueError("--record is for a script on its own.")
+    report = check_pair(
+        options.file,
+        options.port,
+        timeout=options.timeout,
+        encoding=options.encoding or "utf-8",
+        ignored=options.ignore,
+    )
+    if options.json:
+        print(json.dumps(report.as_json(strict=options.strict), indent=1))
+    else:
+        print(str(report).encode(errors="replace").decode())  # a script may print any bytes
     return report.exit_code(strict=options.strict)
 
 

@@ -17,6 +17,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn, Self
 
@@ -83,15 +84,12 @@ def plain(x: Any, root: str, depth: int = 0) -> Any:
         return x
     if isinstance(x, np.ndarray | np.generic):
         if x.dtype.kind in "mM":
-            start = np.datetime64(0, "s") if x.dtype.kind == "M" else np.timedelta64(0, "s")
-            return (np.asarray(x) - start) / np.timedelta64(1, "s")
+            return np.asarray(x, f"{x.dtype.kind}8[us]").view("m8[us]") / np.timedelta64(1, "s")
         if x.dtype.kind == "O":
             return np.fromiter(map(inner, np.ravel(x)), object, x.size).reshape(x.shape)
         return ... if x.dtype.kind == "V" else np.asarray(x)
     if isinstance(x, list | tuple):
-        made: list[Any] = (
-            copy.copy(x) if home.startswith("octcompat") and type(x) is not tuple else []
-        )  # type: ignore[assignment]
+        made = copy.copy(x) if isinstance(x, list) and home.startswith("octcompat") else []
         made[:] = map(inner, x)
         return ... if made and all(item is ... for item in made) else made
     if isinstance(x, numbers.Number):
@@ -126,7 +124,7 @@ class Check:
     ) -> None:  # fmt: skip
         self.root, self.timeout, self.keep = root, timeout, keep
         self.files = {os.path.abspath(name): name for name in names}
-        self.writable = (os.path.join(os.getcwd(), ""), os.path.join(root, "tmp", ""))
+        self.writable = [os.getcwd(), os.path.join(root, "tmp")]
         self.program, self.ending = ModuleType("__main__"), threading.Lock()
         self.escaped: str | None = None
         self.texts = [open(name, encoding="utf-8-sig").read() for name in names]  # noqa: SIM115
@@ -173,7 +171,9 @@ class Check:
         else:
             given = [args[k] for k in _CHANGES[event] if not isinstance(args[k], int)]
             paths = [os.path.realpath(os.fsdecode(path)) for path in given if path != os.devnull]
-            outside = [path for path in paths if not (path + os.sep).startswith(self.writable)]
+            outside = [
+                path for path in paths if not any(map(Path(path).is_relative_to, self.writable))
+            ]
             if not outside or (event == "os.mkdir" and os.path.isdir(outside[0])):
                 return
             deed = f"change {outside[0]}, which is outside the copy of its folder"
@@ -221,7 +221,7 @@ class Check:
         sys.setswitchinterval(1)  # a program that is out of time is still running
         kept = pickle.dumps(vars(self.program).get(self.keep or ""))
         sys.setswitchinterval(0.001)
-        self.writable += (os.path.join(self.root, "ended"), os.path.join(self.root, "result"))
+        self.writable.append(self.root)
         os.mkdir(os.path.join(self.root, "ended"))
         for name, value in found.items():
             if not name.startswith("_") and name != self.keep:

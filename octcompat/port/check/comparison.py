@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from octcompat.core.values import Array, Value, array, elements, is_struct, size_text, texts
+from octcompat.io._values import decode
 from octcompat.parity.comparison import CLOCKS, subscript
 from octcompat.parity.report import ROUNDING_CAUSE, likely_cause
 from octcompat.parity.scripts.shadows import HANDLE
@@ -117,7 +118,7 @@ class _Judge:
             yield from self._numbers(path, e, a.reshape(e.shape))
         elif e.dtype.kind == a.dtype.kind == "S":
             if e.shape != a.shape or e.tobytes() != a.tobytes():
-                wanted, got = ("\n".join(texts("compare", x).flat) for x in (e, a))
+                wanted, got = ("\n".join(decode(row.tobytes()) for row in x) for x in (e, a))
                 is_close = self.lenient and wanted != got and self._rounds_to(wanted, got)
                 yield _Parting(is_close, f"{path} is {got[:80]!r}, not {wanted[:80]!r}.")
         elif pairs := _paired(e, a):
@@ -148,18 +149,19 @@ class _Judge:
         if not apart.any():
             return
         tolerance = 1e-5 if self.lenient and e.dtype.char in "fF" else TOLERANCE
-        e, a = (x.astype(np.result_type(e, a, float)) for x in (e, a))
+        given, is_integer = (e, a), e.dtype.kind in "iu"
+        e, a = (x.astype(np.result_type(e, a, float)) for x in given)
         scale = np.abs(e[np.isfinite(e)]).max(initial=0)
         beyond = apart & ~(np.abs(e - a) <= tolerance * scale)
-        if scale < 1e12 and all((x == np.round(x)).all() for x in (e, a)):
+        if is_integer or (scale < 1e12 and all((x == np.round(x)).all() for x in (e, a))):
             beyond = apart  # rounding does not move a count
         index = int(np.argmax((beyond if beyond.any() else apart).ravel("F")))
-        wanted, got = (f"{x.ravel('F')[index].item()!r}".removesuffix(".0") for x in (e, a))
+        wanted, got = (f"{x.ravel('F')[index].item()!r}".removesuffix(".0") for x in given)
         place = f"({subscript(index, e.shape)})" if e.size > 1 else ""
         said = f"{path}{place} is {got}, not {wanted}."
         if not beyond.any():
             yield _Parting(True, _with_cause(said, ROUNDING_CAUSE))
-        elif self._is_noise(scale, np.abs(a).max()) and not (_is_typed(e) or _is_typed(a)):
+        elif self._is_noise(scale, np.abs(a).max()) and not _looks_meant(e, a):
             yield _Parting(True, f"{said} Both are taken for rounding noise.")
         else:
             yield _Parting(False, _with_cause(said, _cause_of_values(path, e, a, apart, scale)))
@@ -210,7 +212,8 @@ class _Judge:
         digits = max(len(x.as_tuple().digits) for x in (e, a))
         is_long = last != 0 and (digits >= 5 or (last <= -4 and min(abs(e), abs(a)) >= 1e-3))
         allowed = max(Decimal(10) ** last, abs(e) * Decimal(TOLERANCE))
-        return (is_long and abs(e - a) <= allowed) or self._is_noise(abs(float(e)), abs(float(a)))
+        is_noise = self._is_noise(abs(float(e)), abs(float(a))) and (digits > 1 or abs(e) < 1e-14)
+        return (is_long and abs(e - a) <= allowed) or is_noise
 
 
 def _numbers_in(text: str) -> list[float]:
@@ -220,6 +223,13 @@ def _numbers_in(text: str) -> list[float]:
 def _is_typed(x: Array) -> bool:
     """Whether these are short decimals, as someone would type them and rounding would not."""
     return bool(x.any()) and all(complex(f"{item:.9g}") == item for item in x[x != 0][:9].tolist())
+
+
+def _looks_meant(e: Array, a: Array) -> bool:
+    """Whether tiny numbers were typed, or differ by a whole factor with all their bits in use."""
+    low, high = sorted(np.abs(x).max() for x in (e, a))
+    is_multiple = high > 1.5 * low and abs(high / low - np.round(high / low)) < 1e-6
+    return _is_typed(e) or _is_typed(a) or (is_multiple and np.float32(low) != low)
 
 
 def _is_tiny_constant(x: Value) -> bool:
@@ -241,6 +251,8 @@ def _paired(e: Array, a: Array) -> list[tuple[Value, Value]]:
     holds = [x.dtype.kind == "O" and (is_struct(x) or not x.dtype.metadata) for x in (e, a)]
     if all(holds) and _fits(e, a):
         return list(zip(elements(e), elements(a), strict=True))
+    if _is_one_struct(a) and e.dtype.kind == "f" and e.shape[1:] == (len(vars(a.item())),):
+        return list(zip(e.T, vars(a.item()).values(), strict=True))  # a DataFrame for a matrix
     for side, (box, other) in enumerate([(e, a), (a, e)]):
         if holds[side] and not is_struct(box) and (other.dtype.kind != "O" or all(holds)):
             if other.dtype.kind == "S":
@@ -254,9 +266,9 @@ def _paired(e: Array, a: Array) -> list[tuple[Value, Value]]:
 
 
 def _described(x: Array) -> str:
+    if x.dtype.kind == "O" and x.dtype.metadata and x.size == 1:
+        return "a struct, table or model" if is_struct(x) else "a function or a figure"
     kind = {"S": "text", "O": "struct" if is_struct(x) else "cell"}.get(x.dtype.kind, "")
-    if x.dtype.metadata and kind == "cell":
-        return "a function or an object"
     return f"{size_text(x.shape)} {kind}".strip()
 
 

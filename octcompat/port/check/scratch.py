@@ -106,7 +106,7 @@ def scratch_copy(script: Path, text: str) -> Iterator[Scratch]:
             is_wanted = count <= MOST_COPIED and not path.name.startswith(".")
             with contextlib.suppress(OSError):
                 if is_wanted and path.is_file() and (size := path.stat().st_size) <= room:
-                    shutil.copyfile(path, twin(path))
+                    shutil.copy2(path, twin(path))
                     room -= size
                 elif is_wanted and path.is_dir() and not path.is_symlink():
                     inside = listed(path)

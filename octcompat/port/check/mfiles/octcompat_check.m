@@ -39,7 +39,8 @@ function out = octcompat_check (name, count, args)
     case "held"
       out = state.held;
     otherwise
-      if (! state.trusting)
+      % Octave's own error messages are set by a program, makeinfo.
+      if (! (state.trusting || any (strcmp ({dbstack().name}, "__makeinfo__"))))
         state.escaped = escape (state, name, args);
         if (! isempty (state.escaped))
           finish (state, state.escaped, dbstack ());
