@@ -75,12 +75,13 @@ __all__ = [
 
 # Each name loads on first use, so a script pays only for the parts that it calls.
 _HOMES = ("_random", "workspace", "io", "stats", "fcnn", "models", "plot")
-_SUBMODULES = ("core", "dropout", "estimators", "mlp", "parity", "plot")
+_SUBMODULES = ("core", "dropout", "estimators", "general", "mlp", "parity", "plot")
 
 if _typing.TYPE_CHECKING:
     from octcompat import core as core
     from octcompat import dropout as dropout
     from octcompat import estimators as estimators
+    from octcompat import general as general
     from octcompat import mlp as mlp
     from octcompat import parity as parity
     from octcompat import plot as plot

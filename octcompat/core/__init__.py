@@ -17,6 +17,7 @@ _TOPICS = (
     *("arrays", "containers", "elementwise", "environment", "formatting", "indexing"),
     *("linalg", "operators", "reductions", "sets", "showing", "statistics", "strings"),
     *("integers", "optimization", "scanning", "session", "signals", "toolboxes"),
+    *("categoricals", "objects", "tables"),
 )
 # The names that are not Octave functions, and so not in `FUNCTIONS`.
 _LANGUAGE = {
@@ -35,6 +36,7 @@ _LANGUAGE = {
 
 if _typing.TYPE_CHECKING:
     from octcompat.core.arrays import *  # noqa: F403
+    from octcompat.core.categoricals import *  # noqa: F403
     from octcompat.core.containers import *  # noqa: F403
     from octcompat.core.elementwise import *  # noqa: F403
     from octcompat.core.environment import *  # noqa: F403
@@ -42,6 +44,7 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.indexing import *  # noqa: F403
     from octcompat.core.integers import *  # noqa: F403
     from octcompat.core.linalg import *  # noqa: F403
+    from octcompat.core.objects import *  # noqa: F403
     from octcompat.core.operators import *  # noqa: F403
     from octcompat.core.optimization import *  # noqa: F403
     from octcompat.core.reductions import *  # noqa: F403
@@ -55,6 +58,7 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.spellings import Spelling as Spelling
     from octcompat.core.statistics import *  # noqa: F403
     from octcompat.core.strings import *  # noqa: F403
+    from octcompat.core.tables import *  # noqa: F403
     from octcompat.core.toolboxes import *  # noqa: F403
     from octcompat.core.values import Cell as Cell
 else:

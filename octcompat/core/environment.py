@@ -369,29 +369,6 @@ def importdata(path: Value, separator: Value = None, header_rows: Value = None) 
 
 
 @function()
-def table(*columns: Value, VariableNames: Value = None) -> Value:
-    """A DataFrame of some columns, which `"VariableNames", names` may follow."""
-    import pandas as pd
-
-    if len(columns) > 1 and isinstance(columns[-2], str) and columns[-2].lower() == "variablenames":
-        columns, VariableNames = columns[:-2], columns[-1]
-    names = elements(array(VariableNames)) or [f"Var{k + 1}" for k in range(len(columns))]
-    arrays = [array(x) for x in columns]
-    if (
-        not len(names) == len(set(map(str, names))) == len(arrays)
-        or len({a.size for a in arrays}) > 1
-        or any(a.size not in a.shape for a in arrays)
-    ):
-        raise OctaveError("table: give vectors of one length, and a different name for each")
-    return pd.DataFrame(
-        {
-            name: x if hasattr(x, "categories") else a.flatten()
-            for name, x, a in zip(names, columns, arrays, strict=True)
-        }
-    )
-
-
-@function()
 def tic() -> Value:
     """Start the stopwatch. The result, in microseconds, may be given to `toc`."""
     state.started = np.uint64(time.perf_counter() * 1e6)

@@ -15,8 +15,8 @@ import numpy as np
 
 from octcompat._engine.effort import quiet
 from octcompat._octave.errors import OctaveError
-from octcompat._octave.values import is_table
-from octcompat.core.registry import ANY_NUMBER, function
+from octcompat.core.objects import is_object, member, with_member
+from octcompat.core.registry import ANY_NUMBER, dispatched, function
 from octcompat.core.values import (
     CELL,
     DOUBLE,
@@ -39,6 +39,7 @@ from octcompat.core.values import (
     is_cell,
     is_struct,
     is_vector,
+    object_class,
     size_text,
     structs,
     text,
@@ -50,7 +51,6 @@ from octcompat.io import StructArray
 from octcompat.io._values import struct
 
 _ALL = slice(None)
-_NOTHING = object()  # assigned to delete
 _Subscripts: TypeAlias = Sequence[Value]
 # `plot.figures` adds what finds a graphics handle's `get` and `set`, for `ax.FontSize = 12`.
 HANDLE_FIELDS: list[Callable[[Value], Sequence[Callable[..., Value]] | None]] = []
@@ -176,6 +176,15 @@ def _resolved(shape: Shape, subscripts: _Subscripts) -> tuple[Shape, list[_Place
     return extents, [_places(subscripts[k], extents[k], k, count) for k in range(count)]
 
 
+def positions(shape: Shape, subscripts: _Subscripts, grows: bool = False) -> list[Array]:
+    """What each subscript names, counted from 0. Only if the array `grows` may rows be new."""
+    extents, found = quiet().run(_resolved, shape, subscripts)
+    for k, one in enumerate(found):
+        if one.reach > extents[k] and (k or not grows):
+            raise out_of_bound(one.reach, k, extents, shape)
+    return [np.arange(one.reach)[one.where] for one in found]
+
+
 def _select(a: Array, subscripts: _Subscripts) -> Array:
     """`a(subscripts)`, which may share memory with `a`."""
     if not subscripts:
@@ -284,6 +293,10 @@ def index(x: Value, *subscripts: Value) -> Value:
     is_of_structs = type(x) is StructArray and len(subscripts) == 1
     if is_of_structs and (k := _position(subscripts[0], len(x))) >= 0:
         return struct(fields_of(x[k]))
+    return dispatched("index", _index, (x,))(x, *subscripts)
+
+
+def _index(x: Value, *subscripts: Value) -> Value:
     return _select_for_users(x, subscripts)
 
 
@@ -296,6 +309,10 @@ def contents(c: Value, *subscripts: Value) -> list[Value]:
     """`c{i, j, ...}` as a list, to spread with `*` among arguments or to unpack."""
     if type(c) is Cell and len(subscripts) == 1 and (k := _position(subscripts[0], len(c))) >= 0:
         return [canonical(c[k])]
+    return dispatched("contents", _contents, (c,))(c, *subscripts)  # type: ignore[no-any-return]
+
+
+def _contents(c: Value, *subscripts: Value) -> list[Value]:
     if not is_cell(a := array(c)):
         raise _cannot_index(a, "{")
     return [canonical(item) for item in elements(quiet().run(_select, a, subscripts))]
@@ -303,17 +320,17 @@ def contents(c: Value, *subscripts: Value) -> list[Value]:
 
 def fields(s: Value, name: Value) -> list[Value]:
     """`s.name` as a list, with a value for each element of a struct array."""
+    return dispatched("fields", _fields, (s, None))(s, name)  # type: ignore[no-any-return]
+
+
+def _fields(s: Value, name: Value) -> list[Value]:
     name = text("dynamic structure field names", name)
-    if is_table(s):
-        if name not in s.columns:
-            raise OctaveError(f"table has no variable '{name}'")
-        return [value(array(s[name]).copy())]
     if is_struct(a := array(s)):
         if name not in field_names(a):
             raise OctaveError(f"structure has no member '{name}'")
         return [canonical(vars(item)[name]) for item in elements(a)]
-    if a.dtype.kind == "O" and a.dtype.metadata and not callable(s) and hasattr(s, name):
-        return [getattr(s, name)]
+    if is_object(s):
+        return [member(s, name)]
     if handle := _handle_fields(s):
         return [handle[0](name)]
     raise _cannot_index(a, ".")
@@ -392,30 +409,46 @@ def assign(x: Value, *path_and_value: Value, overwrite: bool = False) -> Value:
             x = x if overwrite and x.flags.writeable else x.copy("K")
             x[key] = new
             return x if len(x) > 1 else value(x)
-    return quiet().run(_assign, x, path_and_value[:-1], new, overwrite)
+    return quiet().run(assigned, x, path_and_value[:-1], new, overwrite)
 
 
 def remove(x: Value, *path: Value) -> Value:
     """`x` as it is after `x<path> = []`, where the last step is `(...)`."""
-    if not path or type(path[-1]) is _Braces or _is_field(path[-1]):
+    is_of_table = len(path) == 1 and object_class(x) == "table"
+    if not path or type(path[-1]) is _Braces or (is_field(path[-1]) and not is_of_table):
         raise OctaveError("remove: the path must end with the subscripts of what to delete.")
-    return quiet().run(_assign, x, path, _NOTHING, False)
+    return quiet().run(assigned, x, path, remove, False)
 
 
-def _is_field(step: Value) -> bool:
+def is_field(step: Value) -> bool:
     return isinstance(step, str) and step != ":"
 
 
-def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False) -> Value:
+def assigned(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False) -> Value:
+    """`x` after `x<path> = new`, where `remove` as the new value deletes."""
     if not path:
         return canonical(new)
+    if object_class(x) or (object_class(new) == "categorical" and _is_last_place(x, path)):
+        return dispatched("assign", _assign, (x if object_class(x) else new, path, None))(
+            x, path, new
+        )
+    return _assign(x, path, new, overwrite)
+
+
+def _is_last_place(x: Value, path: Sequence[Value]) -> bool:
+    """Whether the path is `(...)` alone, of a variable that is still empty."""
+    is_round = len(path) == 1 and type(path[0]) is not _Braces and not is_field(path[0])
+    return is_round and not (a := array(x)).size and not is_cell(a)
+
+
+def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False) -> Value:
     step, rest = path[0], path[1:]
-    if _is_field(step):
+    if is_field(step):
         return _assign_field(x, step, rest, new)
     subscripts = step if isinstance(step, tuple) else (step,)
     is_of_row_cell = type(step) is _Braces and type(x) is Cell and len(step) == 1
     if is_of_row_cell and (k := _position(step[0], len(x), spare=1)) >= 0:
-        item = _assign(x[k] if k < len(x) else None, rest, new)
+        item = assigned(x[k] if k < len(x) else None, rest, new)
         x = x if overwrite else Cell(x)
         x[k : k + 1] = [item]
         return x
@@ -426,18 +459,18 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
         a = a if is_cell(a) else np.empty(a.shape, CELL)
         if any(found.size != 1 for found in _resolved(a.shape, step)[1] if found.where is not _ALL):
             raise OctaveError("invalid number of output arguments for expression X{...} = ...")
-        source = cells([_assign(_existing(a, step) if rest else None, rest, new)], (1, 1))
+        source = cells([assigned(_existing(a, step) if rest else None, rest, new)], (1, 1))
     elif rest and a.dtype is DOUBLE and a.size and _handle_fields(_existing(a, subscripts)):
-        _assign(_existing(a, subscripts), rest, new)
+        assigned(_existing(a, subscripts), rest, new)
         return x
     elif rest:
-        if not (_is_field(rest[0]) and (is_struct(a) or not a.size)):
-            raise _cannot_index(a, "." if _is_field(rest[0]) else "() followed by () or {}")
-        source = array(_assign(_existing(a, subscripts), rest, new))
+        if not (is_field(rest[0]) and (is_struct(a) or not a.size)):
+            raise _cannot_index(a, "." if is_field(rest[0]) else "() followed by () or {}")
+        source = array(assigned(_existing(a, subscripts), rest, new))
         if is_struct(a):  # a field that is new to one element is new to all
             names = tuple(dict.fromkeys(field_names(a) + field_names(source)))
             a, source = in_field_order(a, names), in_field_order(source, names)
-    elif new is _NOTHING:
+    elif new is remove:
         return value(_without(a, subscripts))
     else:
         source = array(new)
@@ -449,12 +482,12 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
 
 
 def _assign_field(x: Value, name: str, rest: Sequence[Value], new: Value) -> Value:
-    if is_table(x):
-        raise OctaveError(f"assign: set a table's variable with T[{name!r}] = ...")
     if handle := _handle_fields(x):
-        handle[1](name, _assign(handle[0](name) if rest else None, rest, new))
+        handle[1](name, assigned(handle[0](name) if rest else None, rest, new))
         return x
     if not isinstance(x, SimpleNamespace | Mapping):
+        if is_object(x):
+            return with_member(x, name, assigned(member(x, name), rest, new) if rest else new)
         a = array(x)
         if is_struct(a) and a.size > 1:
             raise OctaveError("invalid number of output arguments for expression X.name = ...")
@@ -462,7 +495,7 @@ def _assign_field(x: Value, name: str, rest: Sequence[Value], new: Value) -> Val
             raise _cannot_index(a, ".")
         x = a.item() if a.size else dict.fromkeys(field_names(a), array(None))
     members = dict(fields_of(x))
-    members[name] = _assign(members.get(name), rest, new)
+    members[name] = assigned(members.get(name), rest, new)
     return struct(members)
 
 
@@ -642,7 +675,7 @@ def subsasgn(x: Value, steps: Value, new: Value) -> Value:
     is_deletion = (
         type(path[-1]) is tuple and array(new).shape == (0, 0) and array(new).dtype == DOUBLE
     )
-    return _assign(x, path, _NOTHING if is_deletion else new)
+    return assigned(x, path, remove if is_deletion else new)
 
 
 @function()

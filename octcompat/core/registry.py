@@ -1,11 +1,14 @@
 """What every function shares: its row in the table, Octave's call rules, and the result's form."""
 
+import contextlib
 import contextvars
 import functools
+import inspect
 import re
 import sys
-from collections.abc import Callable
-from typing import NamedTuple, ParamSpec
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, ParamSpec, TypeAlias
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpac
 from octcompat._octave.errors import OctaveError
 from octcompat.core.shortcuts import SHORTCUTS
 from octcompat.core.spellings import SPELLINGS, Spelling
-from octcompat.core.values import Value, value, whole
+from octcompat.core.values import Value, object_class, value, whole
 
 Arguments = ParamSpec("Arguments")
 ANY_NUMBER = 2**24
@@ -52,8 +55,35 @@ FUNCTIONS: dict[str, Function] = {}
 # Those that Octave has only after `pkg load statistics`.
 NEEDS_STATISTICS = frozenset(
     "gamrnd normpdf normcdf norminv mvnpdf mvnrnd pdist pdist2 squareform nansum nanmean nanstd "  # noqa: SIM905
-    "nanmax nanmin dummyvar tabulate histcounts table".split()
+    "nanmax nanmin dummyvar tabulate histcounts table array2table cell2table struct2table istable "
+    "readtable ismissing rmmissing categorical iscategorical string".split()
 )
+_Body: TypeAlias = Callable[..., Value]
+_METHODS: defaultdict[str, dict[str, _Body]] = defaultdict(dict)
+
+
+def method(kind: str, *names: str) -> Callable[[_Body], _Body]:
+    """Take over these functions where an argument has that `object_class`.
+
+    The method is given the function's name and its ordinary body before the arguments.
+    """
+
+    def register(body: _Body) -> _Body:
+        for name in names:
+            _METHODS[name][kind] = body
+        return body
+
+    return register
+
+
+def dispatched(name: str, plain: _Body, args: Sequence[Value]) -> _Body:
+    """The body for these arguments: the method of the first that has one, or else `plain`."""
+    for x in args:
+        if (kind := object_class(x)) and kind in _METHODS[name]:
+            with contextlib.suppress(TypeError):  # which `plain` then explains
+                inspect.signature(plain).bind(*args)
+                return functools.partial(_METHODS[name][kind], name, plain)
+    return plain
 
 
 def function(
@@ -70,6 +100,7 @@ def function(
         name = body.__name__.removesuffix("_")
         context = contextvars.copy_context if calls_back else quiet
         run = _with_complaints(name, body) if library else body
+        methods = _METHODS[name]
 
         @functools.wraps(body)
         def call(*args: Arguments.args, **options: Arguments.kwargs) -> Value:
@@ -83,7 +114,8 @@ def function(
             elif outputs > 1:
                 refuse_unpacking(name, sys._getframe(1))
             try:
-                result = context().run(run, *args, **options)
+                chosen = dispatched(name, run, args) if methods else run
+                result = context().run(chosen, *args, **options)
             except TypeError as error:
                 if error.__traceback__ and error.__traceback__.tb_next:
                     raise  # from the body, so not about the signature

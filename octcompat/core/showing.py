@@ -13,18 +13,26 @@ from octcompat.core.values import (
     Array,
     Value,
     array,
+    category_texts,
+    cells,
+    class_name,
     elements,
     field_names,
     is_cell,
+    is_cellstr,
     is_struct,
+    object_class,
+    row_names,
     size_text,
+    text,
     type_name,
+    variables,
 )
 from octcompat.io._values import decode
 
 _TERMINAL_WIDTH = 80
 _STRUCT_LEVELS = 2
-_style = SimpleNamespace(is_long=False, is_compact=False)
+_style = SimpleNamespace(is_long=False, is_compact=False, has_statistics=False)
 
 
 @function(0)
@@ -41,6 +49,15 @@ def format(*words: Value) -> Value:
                 f"format: unrecognized format state '{word}'. Use short, long, loose or compact."
             )
     vars(_style).update(chosen)
+
+
+@function(0)
+def pkg(action: Value, *names: Value) -> Value:
+    """`"load"` or `"unload"` packages. All that changes is how `"statistics"` shows a cell."""
+    if text("pkg", action) not in ("load", "unload"):
+        raise OctaveError(f"pkg: only load and unload are here, not {action}.")
+    if {"statistics", "datatypes"} & {text("pkg", name) for name in names}:
+        _style.has_statistics = action == "load"
 
 
 def _digits(size: float) -> int:
@@ -160,7 +177,7 @@ def _body(x: Value, a: Array, indent: int, levels: int) -> Iterator[str]:
             else:
                 yield f"{margin}    {name}: {size_text(array(item).shape)} {type_name(array(item))}"
     elif a.dtype.kind == "O":
-        yield from str(x).splitlines()
+        yield from str(x).split("\n")
     elif a.ndim == 2:
         yield from _matrix_lines(a, indent, a)
     else:
@@ -178,16 +195,118 @@ def _body(x: Value, a: Array, indent: int, levels: int) -> Iterator[str]:
             yield from lines[:-1] if place == places[-1] and not lines[-1] else lines
 
 
+def _number(x: Value) -> str:
+    return f"{x:g}".replace("nan", "NaN").replace("inf", "Inf").replace("j", "i")
+
+
+def _in_braces(items: list[Value]) -> list[str]:
+    """A column of a cell, as the statistics package shows it."""
+    room, entries = _TERMINAL_WIDTH - 4, []
+    for x in items:
+        a, kind = array(x), object_class(x)
+        if kind == "table" or a.ndim > 2 or len(a) != 1 or not a.size:
+            entries.append((f"{size_text(a.shape)} {kind or class_name(a)}", ""))
+        elif a.dtype.kind == "S":
+            entries.append((f"'{x}'" if a.size + 2 <= room else f"'{x[: room - 10]} ... '", ""))
+        elif kind == "categorical":
+            entries.append(("    ".join(category_texts(x).flat), "<"))
+        elif a.dtype.kind == "O":
+            entries.append((f"{size_text(a.shape)} {class_name(a)}", ""))
+        else:
+            line = " ".join(map(_number, a[0, :room].tolist()))
+            short = line[: room - 8].rpartition(" ")[0] + " ... "
+            entries.append((line if len(line) + 2 <= room else short, ">"))
+    width = max((len(line) + 2 * bool(side) for line, side in entries), default=0)
+    return [
+        f"{{[{line:{side}{width - 2}}]}}" if side else f"{{{line:<{width}}}}"
+        for line, side in entries
+    ]
+
+
+def _side_by_side(columns: list[list[str]], widths: list[int]) -> Iterator[str]:
+    for line in zip(*columns, strict=True):
+        yield "    " + "".join(f"{x:<{width}}    " for x, width in zip(line, widths, strict=False))
+
+
+def _array_lines(a: Array, kind: str) -> Iterator[str]:
+    """A categorical, string or cell array, in as many blocks of columns as it needs."""
+    if not a.size:
+        yield from ["", f"  {size_text(a.shape)} empty {kind} array", ""]
+        return
+    if kind == "categorical":
+        columns = category_texts(a).T.tolist()
+    else:
+        show = _in_braces if kind == "cell" else lambda items: [f'"{x}"' for x in items]
+        columns = list(map(show, a.T.tolist()))
+    if a.size == 1 and kind != "cell":
+        yield from [f"  {kind}", "", f"   {columns[0][0]}"]
+        return
+    yield from [f"  {size_text(a.shape)} {kind} array", ""]
+    widths = [max(map(len, column)) - 2 * (kind == "cell") for column in columns]
+    room = _TERMINAL_WIDTH - 4
+    if sum(widths) + (6 if kind == "cell" else 4) * len(widths) <= room:
+        yield from [*_side_by_side(columns, widths), ""]
+        return
+    first = before = 0
+    while first < len(widths):
+        fitting = int(np.searchsorted(np.cumsum(np.add(widths[first:][:room], 6)), room, "right"))
+        last = first + max(fitting, 1)
+        is_rest = first + fitting == len(widths)  # which Octave pads as it did the block before
+        title = (
+            f"Column {last}" if is_rest and fitting == 1 else f"Columns {first + 1} through {last}"
+        )
+        padding = widths[before if is_rest else first : last]
+        yield from [f"{title}:", "", *_side_by_side(columns[first:last], padding), ""]
+        before, first = first, last
+
+
+def _table_lines(table: Value) -> Iterator[str]:
+    yield from [f"  {size_text(table.shape)} {'empty ' * table.empty}table", ""]
+    columns = [["", "", *row_names(table)]] if row_names(table) else []
+    for name, x in variables(table).items():
+        a, side, least = array(x), ">", len(name)
+        if object_class(a) == "categorical":
+            entries = elements(category_texts(a))
+        elif a.dtype.kind == "O":
+            entries, side = _in_braces(elements(a)), "<"
+            if is_cellstr(a):
+                entries = [f"'{line}'" for line in elements(a)]
+                inner = max(least - 2, *map(len, entries), 0)
+                entries = [f"{{{line:<{inner}}}}" for line in entries]
+        elif a.dtype.kind == "b":
+            entries, side, least = [str(x).lower() for x in elements(a)], "<", max(least, 5)
+        else:
+            entries = list(map(str if a.dtype.kind in "iu" else _number, elements(a)))
+        width = max([least, *map(len, entries)])
+        columns.append([f"{name:^{width}}", "_" * width, *(f"{x:{side}{width}}" for x in entries)])
+    lines = list(_side_by_side(columns, [max(map(len, column)) for column in columns]))
+    yield from [*lines[:2], "", *lines[2:], ""] if lines else []
+
+
+def _own_lines(x: Value, is_outermost: bool) -> list[str] | None:
+    """What a value shows if its class has a display of its own."""
+    if (kind := object_class(x)) == "table":
+        return list(_table_lines(x))
+    a = cells([x], (1, 1)) if kind and isinstance(x, str) else array(x)
+    if a.ndim == 2 and (kind or (is_outermost and _style.has_statistics and is_cell(a))):
+        return list(_array_lines(a, kind or "cell"))
+    return None
+
+
 def _named(name: str, x: Value, indent: int, levels: int) -> Iterator[str]:
+    if (own := _own_lines(x, not indent)) is not None:
+        yield from (f"{' ' * indent}{line}" for line in [f"{name} =", *own])
+        return
     a, start = array(x), f"{' ' * indent}{name} ="
     if (line := _one_line(x, a)) is not None:
         yield f"{start} {line}"
         return
-    yield from [start, *([] if is_cell(a) else _gap())]
+    is_object = a.dtype.kind == "O" and not is_cell(a) and not is_struct(a)
+    yield from [start, *([] if is_cell(a) or is_object else _gap())]
     if is_struct(a) and a.size == 1:
         yield from [f"{' ' * indent}  scalar structure containing the fields:", *_gap()]
     yield from _body(x, a, indent, levels)
-    yield from [""] if is_cell(a) else _gap()
+    yield from [""] if is_cell(a) else [] if is_object else _gap()
 
 
 @function(0, calls_back=True)
@@ -202,6 +321,8 @@ def display(x: Value, name: str | None = None) -> Value:
 @function(calls_back=True, listed=False)
 def shown(x: Value) -> Value:
     """The text that `disp` prints, which in Octave is `text = disp (x)`."""
+    if (own := _own_lines(x, True)) is not None:
+        return "".join(f"{line}\n" for line in own)
     line = _one_line(x, a := array(x))
     return "".join(
         f"{one}\n" for one in (_body(x, a, 0, _STRUCT_LEVELS) if line is None else [line])

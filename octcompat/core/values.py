@@ -5,6 +5,7 @@ whose dtype tells its class, so that indexing and rearranging are written once f
 """
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -55,6 +56,10 @@ class _EmptyRow(str):
 EMPTY_ROW = _EmptyRow()
 
 
+class String(str):
+    """What `string` makes. An array of them is a cell."""
+
+
 def array(x: Value) -> Array:
     """The array behind a value. It may share memory with `x`: never write to it."""
     if type(x) is not np.ndarray:
@@ -83,7 +88,14 @@ def value(a: Array) -> Value:
             return decode(a.tobytes()) or EMPTY_ROW
         return "" if a.shape == (0, 0) else a
     if not dtype.metadata:
+        if a.size == 1 and type(a.item()) is String:
+            return a.item()
         return Cell(a.flat) if (is_row and a.size) or a.shape == (0, 0) else a
+    if "categories" in dtype.metadata:  # pandas has only the column
+        is_column = a.shape[1:] == (1,)
+        return (
+            sys.modules["pandas"].Categorical(a[:, 0], dtype=categories_of(a)) if is_column else a
+        )
     if a.size == 1:
         return a.item()
     if not is_struct(a):
@@ -95,7 +107,14 @@ def canonical(x: Value) -> Value:
     """Any value in the form that users get, without copying it."""
     if x is None:
         return np.empty((0, 0))
-    is_settled = type(x) in (str, np.float64, Cell, SimpleNamespace, StructArray) or callable(x)
+    is_settled = type(x) in (
+        str,
+        np.float64,
+        Cell,
+        SimpleNamespace,
+        StructArray,
+        String,
+    ) or callable(x)
     return x if is_settled or is_pandas(x, "DataFrame", "Categorical") else value(array(x))
 
 
@@ -158,6 +177,9 @@ def _from_python(x: Value) -> Array:
             is_huge = a.dtype == np.uint64 and type(np.array(x, CELL).flat[0]) is int
             return array(a.astype(DOUBLE) if is_huge or a.dtype == CELL else a)
         return cells(x, (1, len(x)) if x else (0, 0))
+    if object_class(x) == "categorical":
+        marked = np.dtype(object, metadata={"categories": x.dtype})
+        return cells(x.tolist(), (len(x), 1), marked)
     if hasattr(x, "toarray") or hasattr(x, "__array__"):
         is_plain = hasattr(x, "dtype") and not hasattr(x, "toarray") and not hasattr(x, "filled")
         numbers = None if is_plain else as_real_array(x, logical=True)
@@ -229,7 +251,66 @@ def class_name(a: Array) -> str:
         return a.dtype.name if a.dtype.kind in "iu" else _NAMES[a.dtype.char]
     if is_cell(a) or is_struct(a):
         return "cell" if is_cell(a) else "struct"
+    if object_class(a):
+        return "categorical"
     return "function_handle" if callable(a.flat[0]) else type(a.flat[0]).__name__
+
+
+def object_class(x: Value) -> str:
+    """`"table"`, `"categorical"` or `"string"`, which have methods of their own. Else `""`."""
+    if (kind := type(x)) is np.ndarray:
+        if x.dtype.kind != "O":
+            return ""
+        if x.dtype.metadata:
+            return "categorical" if "categories" in x.dtype.metadata else ""
+        kind = type(x.flat[0]) if x.size else kind
+    elif kind is Cell and x:
+        return "string" if type(x[0]) is String else ""
+    elif hasattr(kind, "isna"):  # one of pandas'
+        return "table" if x.ndim == 2 else "categorical" if x.dtype.name == "category" else ""
+    return "string" if kind is String else ""
+
+
+def categories_of(x: Value) -> Value:
+    """The pandas dtype of a categorical."""
+    return (x.dtype.metadata or {})["categories"] if type(x) is np.ndarray else x.dtype
+
+
+def category_names(x: Value) -> list[str]:
+    found = categories_of(x).categories.tolist()
+    return [
+        f"{x:.15g}" if type(x) is float else str(x).lower() if type(x) is bool else str(x)
+        for x in found
+    ]
+
+
+def codes(x: Value) -> Array:
+    """The number of each element's category, or NaN."""
+    import pandas as pd
+
+    a = array(x)
+    places: Array = categories_of(a).categories.get_indexer(pd.Index(a.ravel().tolist()))
+    return np.where(places < 0, np.nan, places + 1.0).reshape(a.shape)
+
+
+def category_texts(x: Value, undefined: str = "<undefined>") -> Value:
+    return np.array([undefined, *category_names(x)], CELL)[np.nan_to_num(codes(x)).astype(int)]
+
+
+def variable(column: Value) -> Value:
+    """A copy of a table's column. Missing text is empty."""
+    is_text = column.dtype.kind == "O" and object_class(column) != "categorical"
+    if is_text and all(isinstance(x, str) for x in column.dropna().tolist()):
+        column = column.astype(object).where(column.notna(), "")
+    return value(array(column).copy())
+
+
+def variables(table: Value) -> dict[str, Value]:
+    return {str(name): variable(column) for name, column in table.items()}
+
+
+def row_names(table: Value) -> list[str]:
+    return list(map(str, table.index)) if table.index.dtype.kind == "O" else []
 
 
 def type_name(a: Array) -> str:

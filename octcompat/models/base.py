@@ -65,6 +65,7 @@ class Model:
     _fields_class: ClassVar[type[Fields]]
     _kind: ClassVar[Kind]
     _displayed: ClassVar[tuple[str, ...]]
+    _columns = ("Y", "W", "RowsUsed", "ClassNames", "Trained")  # for `core.field`
 
     def __init_subclass__(cls) -> None:
         pickling.BUILDERS[cls.__name__] = lambda plain: cls._from_fields(

@@ -91,6 +91,8 @@ class ShallowNetwork:
     It is not made directly, and cannot be trained.
     """
 
+    _columns = ("IW", "b")  # for `core.field`
+
     def __init__(self, saved: SimpleNamespace) -> None:
         """From the exact values of MATLAB's struct. A ValueError says what is not supported."""
         _require_a_chain(saved)

@@ -56,6 +56,7 @@ class ConfusionMatrixChart:
 
     __slots__ = ("_artists", "_counts", "_labels", "_style", "ax")
     ax: "Axes"
+    _columns, _is_handle = ("ClassLabels",), True  # for `core.field` and `core.assign`
 
     def __init__(
         self, hax: Any, cm: object, cl: object, args: Sequence[object] = (), **options: object
@@ -86,7 +87,7 @@ class ConfusionMatrixChart:
             self._draw()
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *_DEFAULTS]
+        return [*dir(type(self)), *_DEFAULTS]
 
     def __repr__(self) -> str:
         size = len(self._labels)

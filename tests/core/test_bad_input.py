@@ -44,7 +44,7 @@ ARGUMENTS = [
 ]
 # These change the session or write files.
 LEFT_OUT = ("format", "rng", "warning", "fopen", "save", "dlmwrite", "csvwrite", "writematrix")
-LEFT_OUT += ("cd", "mkdir", "delete", "pause", "input")
+LEFT_OUT += ("cd", "mkdir", "delete", "pause", "input", "writetable")
 NAMES = [
     name
     for name in core.__all__
@@ -103,8 +103,8 @@ REFUSALS = {
     "a different name": [lambda: core.table([1, 2], [3, 4], VariableNames=["a", "a"])],
     "lambda end": [lambda: core.floor(core.end / 2), lambda: core.horzcat(1, core.end)],
     "1-D SUBS is a row": [lambda: core.accumarray(np.arange(1, 99), np.ones(98))],
-    "no variable 'b'": [lambda: core.field(pd.DataFrame({"a": [1]}), "b")],
-    "set a table's variable": [lambda: core.assign(pd.DataFrame({"a": [1]}), "b", 1)],
+    "no such variable in table: 'b'": [lambda: core.field(pd.DataFrame({"a": [1]}), "b")],
+    "vectors of one length": [lambda: core.assign(pd.DataFrame({"a": [1]}), "b", [1, 2])],
 }
 
 

@@ -210,11 +210,14 @@ def test_every_function_has_a_case_here_or_a_test_of_its_own():
     own_tests = "".join(
         path.read_text("utf-8") for path in Path(__file__).parents[1].glob("core/*.py")
     )
+    of_objects = Path(__file__).with_name("test_general.py").read_text("utf-8")
     here = set(re.findall(r"(?:^|\| )~?(?:\d: )?(\w+) \(", TABLE + STATISTICS, re.MULTILINE))
     missing = [
         name
         for name, row in core.FUNCTIONS.items()
-        if name not in here and f"core.{row.attribute}(" not in own_tests
+        if name not in here
+        and not re.search(rf"\b{name}\(", of_objects)
+        and f"core.{row.attribute}(" not in own_tests
     ]
     assert not missing
 
