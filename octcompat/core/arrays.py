@@ -633,4 +633,4 @@ nonzeros = row(
 )
 speye = row("speye", lambda *sizes: eye(*sizes), "`eye`.")
 spones = row("spones", lambda x: _truths("spones", x) * 1.0, "1 for each element that is not zero.")
-isstring = _is("isstring", lambda a: False, "of MATLAB's string class, which here nothing is")
+isstring = _is("isstring", lambda a: False, "what `string` makes")

@@ -177,6 +177,7 @@ method("string", "horzcat", "vertcat")(lambda _, plain, *parts: plain(*map(_stri
 method("string", "eq")(lambda _, plain, a, b: strcmp(string(a), string(b)))
 method("string", "ne")(lambda _, plain, a, b: ~strcmp(string(a), string(b)))
 method("string", "plus")(lambda _, plain, *parts: string(strcat(*map(_strings, parts))))
+method("string", "isstring")(lambda *_: np.True_)
 method("string", "class")(lambda *_: "string")
 method("string", "cellstr")(lambda _, plain, x: np.frompyfunc(str, 1, 1)(texts("cellstr", x)))
 method("string", "double")(lambda _, plain, x: str2double(x))

@@ -8,7 +8,7 @@ import numpy as np
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import postpad
 from octcompat.core.elementwise import erfc, erfcinv
-from octcompat.core.environment import path_text, randn, table
+from octcompat.core.environment import path_text, randn
 from octcompat.core.libm import exp, log
 from octcompat.core.linalg import chol
 from octcompat.core.operators import horzcat, mrdivide, mtimes, plus, rdivide
@@ -18,6 +18,7 @@ from octcompat.core.sets import unique
 from octcompat.core.showing import disp
 from octcompat.core.statistics import std
 from octcompat.core.sums import ordered_sum
+from octcompat.core.tables import table
 from octcompat.core.values import (
     DOUBLE,
     Array,

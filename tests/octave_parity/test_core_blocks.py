@@ -31,6 +31,9 @@ TOPICS = {
     "session": "keyboard, folders, dates",
     "optimization": "minima, roots",
     "toolboxes": "statistics package, networks, images",
+    "tables": "tables",
+    "categoricals": "categoricals, strings",
+    "objects": "objects",
 }
 COLUMNS = {
     "identical": "identical",
@@ -51,6 +54,8 @@ UNREPEATABLE = ("environment", "session", "optimization")
 NOT_REPLAYED = {
     *(name for name, row in core.FUNCTIONS.items() if topic(row) in UNREPEATABLE),
     *core.registry.NEEDS_STATISTICS,
+    *(name for name, row in core.FUNCTIONS.items() if topic(row) in ("tables", "objects")),
+    *core_calls.words("pkg categories countcats removecats isundefined"),
     *core_calls.words(
         "fscanf fread fwrite fseek frewind ftell textread imread speye spdiags spones"
     ),

@@ -84,7 +84,7 @@ eq(C, "y") | ne(C, "y") | eq("q", C) | eq(C, flipud(C)) | eq(C, categorical(c("x
 double(C) | double(L) | cellstr(C) | char(C) | categories(L) | countcats(C) | countcats(L) | countcats(horzcat(C, C)) | unique(C) | nth(3, "unique", L) | sort(L) | sort(C, "descend") | mode(C) | ismember(C, c("y"))
 isequal(C, C) | isequal(L, L) | isequal(index(C, 1), categorical(c("y"))) | isundefined(C) | removecats(index(L, [1, 2]))
 vertcat(C, categorical(c("a"))) | vertcat(None, C) | assign(C, at(1), "new") | assign(C, at(5), index(C, 2)) | remove(C, at(1)) | !assign(L, at(1), "new") | !assign(C, at(1), 3)
-S | index(S, 1) | string(5) | string(L) | string(D) | numel(index(S, 1)) | eq(S, "c") | ne(index(S, 1), "ba") | plus(S, S) | horzcat(index(S, 2), index(S, 1)) | double(string(c("1", "2.5"))) | cellstr(S) | char(index(S, 1))
+S | isstring(S) | index(S, 1) | string(5) | string(L) | string(D) | numel(index(S, 1)) | eq(S, "c") | ne(index(S, 1), "ba") | plus(S, S) | horzcat(index(S, 2), index(S, 1)) | double(string(c("1", "2.5"))) | cellstr(S) | char(index(S, 1))
 B | cell(0, 0) | c(1, "a", [1.5, 2], A, c(2), "", True, T, C, L, P, struct("a", 1)) | vertcat(c(1), c("text"), c([1, 2, 3])) | c(colon(1, 50), repmat("ab", 1, 50), 1, 2) | num2cell(colon(1, 30))
 M | N | compact(M) | CV | NV | P | isprop(M, "X") | isprop(compact(M), "X") | isprop(M, "predict") | isobject(M) | isobject(A) | isobject(c()) | !field(M, "Q") | !assign(M, "Q", 1) | !assign(M, "X", 1)
 field(P, "test") | field(P, "training") | invoke(P, "test", 3) | invoke(M, "predict", two) | invoke(CV, "kfoldLoss", "Mode", "individual") | field(M, "TrainingHistory", "TrainingLoss") | field(K, "ClassNames") | field(M, "ModelParameters", "LayerSizes")
