@@ -320,7 +320,7 @@ def _contents(c: Value, *subscripts: Value) -> list[Value]:
 
 def fields(s: Value, name: Value) -> list[Value]:
     """`s.name` as a list, with a value for each element of a struct array."""
-    return dispatched("fields", _fields, (s, None))(s, name)  # type: ignore[no-any-return]
+    return dispatched("fields", _fields, (s,))(s, name)  # type: ignore[no-any-return]
 
 
 def _fields(s: Value, name: Value) -> list[Value]:
@@ -429,9 +429,7 @@ def assigned(x: Value, path: Sequence[Value], new: Value, overwrite: bool = Fals
     if not path:
         return canonical(new)
     if object_class(x) or (object_class(new) == "categorical" and _is_last_place(x, path)):
-        return dispatched("assign", _assign, (x if object_class(x) else new, path, None))(
-            x, path, new
-        )
+        return dispatched("assign", _assign, (x if object_class(x) else new,))(x, path, new)
     return _assign(x, path, new, overwrite)
 
 

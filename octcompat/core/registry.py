@@ -1,9 +1,7 @@
 """What every function shares: its row in the table, Octave's call rules, and the result's form."""
 
-import contextlib
 import contextvars
 import functools
-import inspect
 import re
 import sys
 from collections import defaultdict
@@ -80,9 +78,7 @@ def dispatched(name: str, plain: _Body, args: Sequence[Value]) -> _Body:
     """The body for these arguments: the method of the first that has one, or else `plain`."""
     for x in args:
         if (kind := object_class(x)) and kind in _METHODS[name]:
-            with contextlib.suppress(TypeError):  # which `plain` then explains
-                inspect.signature(plain).bind(*args)
-                return functools.partial(_METHODS[name][kind], name, plain)
+            return functools.partial(_METHODS[name][kind], name, plain)
     return plain
 
 
@@ -113,11 +109,13 @@ def function(
                     raise OctaveError(f"{name}: {TOO_MANY_OUTPUTS} nargout is at most {outputs}.")
             elif outputs > 1:
                 refuse_unpacking(name, sys._getframe(1))
+            chosen = dispatched(name, run, args) if methods else run
             try:
-                chosen = dispatched(name, run, args) if methods else run
                 result = context().run(chosen, *args, **options)
             except TypeError as error:
-                if error.__traceback__ and error.__traceback__.tb_next:
+                if chosen is not run:  # a method leaves it to the body to explain a bad call
+                    octave_arity(name, prints_usage=True)(body)(*args, **options)
+                if chosen is not run or (error.__traceback__ and error.__traceback__.tb_next):
                     raise  # from the body, so not about the signature
                 return octave_arity(name, prints_usage=True)(body)(*args, **options)
             except tuple(_CAUSES) as error:

@@ -83,6 +83,12 @@ KNOWN = (
         ("rand (1, 'x');",),
     ),
     Known(
+        "disp display",
+        "A table, categorical, model or partition inside a struct",
+        "lists its properties in a general form",
+        "shows it as it shows itself",
+    ),
+    Known(
         "",
         "A call that is refused",
         "may already have advanced `rand`",
