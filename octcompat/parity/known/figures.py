@@ -30,4 +30,16 @@ KNOWN = (
         "typeset as TeX",
         "shown as they are",
     ),
+    Known(
+        "title xlabel ylabel legend text",
+        "A name with an underscore, such as `x_train`",
+        "the next letter is a subscript",
+        "shown as it is; `x_1` and `x_{train}` have subscripts",
+    ),
+    Known(
+        "plot3 scatter3 surf mesh",
+        "Held axes that were flat",
+        "still seen from above",
+        "turned to three dimensions",
+    ),
 )

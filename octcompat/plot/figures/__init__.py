@@ -12,7 +12,7 @@ array([1., 2., 3.])
 
 import typing as _typing
 
-from octcompat.plot.figures import drawing as _drawing  # noqa: F401
+from octcompat.plot.figures import drawing, settings  # noqa: F401 (they fill the table)
 from octcompat.plot.figures.handles import FUNCTIONS, Command, is_handle
 from octcompat.plot.figures.windows import show
 from octcompat.plot.figures.words import label

@@ -52,6 +52,7 @@ class Graphic:
         self.kind, self.painter, self.parent = kind, painter, parent or self
         self.handle = np.float64(-next(_numbers) - FRACTION if handle is None else handle)
         self.properties: Properties = {}
+        self.role = ""
         self.children: dict[Value, Graphic] = {}  # by handle; a title or legend by that word
         self.current: Graphic | None = None
         self.artist: Artist = None
@@ -59,7 +60,6 @@ class Graphic:
         self.twin: Graphic | None = None  # the axes with the other y-axis
         self.place = (0.0, 0.0, 1.0, 1.0)  # left, top, right and bottom in a grid of subplots
         self.is_held = self.is_deep = False
-        self.is_joined = False  # whether the latest plot was added to what was there
         _by_handle[self.handle] = self
 
     def add(
@@ -70,7 +70,7 @@ class Graphic:
             self.children[role].delete()
         child = Graphic(kind, self, painter)
         self.children[role or child.handle] = child
-        child.properties["role"] = role
+        child.role = role
         child.update(given)
         return child
 
@@ -128,7 +128,7 @@ class Graphic:
 
     def erase(self) -> None:
         for part in self.parts():
-            if self.kind == "text" and self.properties["role"]:
+            if self.kind == "text" and self.role:
                 part.set_text("")
             elif getattr(part, "figure", True) is not None:
                 part.remove()
@@ -148,9 +148,10 @@ class Graphic:
             self.erase()
         self.forget()
         siblings = self.parent.children
-        siblings.pop(self.properties.get("role") or self.handle, None)
+        siblings.pop(self.role or self.handle, None)
         if self.parent.current is self:
-            self.parent.current = next(reversed(self.parent.plots()), None)
+            alike = [one for one in siblings.values() if one.kind == self.kind]
+            self.parent.current = alike[-1] if alike else None
 
     def select(self) -> "Graphic":
         self.parent.current = self
@@ -192,28 +193,19 @@ def _adopted(kind: str, parent: Graphic, artist: Artist) -> Graphic:
 
 
 def grid_place(rows: int, columns: int, cells: list[int]) -> tuple[float, float, float, float]:
-    down, across = [k // columns for k in cells], [k % columns for k in cells]
-    return (
-        min(across) / columns,
-        min(down) / rows,
-        (max(across) + 1) / columns,
-        (max(down) + 1) / rows,
-    )
+    y, x = [k // columns for k in cells], [k % columns for k in cells]
+    return min(x) / columns, min(y) / rows, (max(x) + 1) / columns, (max(y) + 1) / rows
 
 
 def open_figure(number: int | None = None) -> Graphic:
+    taken = set(pyplot().get_fignums() if DRAWS else ROOT.children)
+    number = number or min(set(range(1, len(taken) + 2)) - taken)
     if DRAWS:
-        is_new = not pyplot().fignum_exists(number)
-        found = _adopted(
-            "figure", ROOT, pyplot().figure(number, **{"layout": "constrained"} if is_new else {})
-        )
-    else:
-        number = number or int(max(ROOT.children, default=0)) + 1
-        found = ROOT.children.get(number) or Graphic("figure", ROOT, handle=number)
-        ROOT.children.pop(number, None)
-        ROOT.children[number] = found
-    ROOT.current = found
-    return found
+        layout = {} if number in taken else {"layout": "constrained"}
+        return _adopted("figure", ROOT, pyplot().figure(number, **layout))
+    ROOT.current = ROOT.children.pop(number, None) or Graphic("figure", ROOT, handle=number)
+    ROOT.children[number] = ROOT.current
+    return ROOT.current
 
 
 def all_figures() -> list[Graphic]:
@@ -231,10 +223,13 @@ def current_figure() -> Graphic:
 
 def all_axes(figure: Graphic) -> list[Graphic]:
     if not DRAWS:
-        return figure.plots()
-    return [
-        _adopted("axes", figure, ax) for ax in figure.artist.axes if ax.get_label() != "<colorbar>"
-    ]
+        return [one for one in figure.plots() if one.kind == "axes"]
+    found = [ax for ax in figure.artist.axes if ax.get_label() != "<colorbar>"]
+    return [_adopted("axes", figure, ax) for ax in found]
+
+
+def inside(one: Graphic) -> list[Graphic]:
+    return all_figures() if one is ROOT else all_axes(one) if one.kind == "figure" else one.plots()
 
 
 def add_axes(figure: Graphic, make: Callable[[Artist], Artist]) -> Graphic:
@@ -276,11 +271,8 @@ def each(handles: Value) -> Iterator[Graphic]:
 
 def mapped(ax: Artist) -> list[Artist]:
     """What takes its colours from the colormap."""
-    return [
-        part
-        for part in ax.get_children()
-        if hasattr(part, "set_cmap") and part.get_array() is not None
-    ]
+    able = [part for part in ax.get_children() if hasattr(part, "set_cmap")]
+    return [part for part in able if part.get_array() is not None]
 
 
 def recolor(axes: Graphic, part: Artist) -> None:
@@ -310,12 +302,11 @@ def clear(axes: Graphic, *, resets: bool = True) -> None:
         if axes.twin and axes.twin.properties.get("follows"):
             axes.twin.delete()
             axes.twin = None
-        kept = ("position", "units", "yaxislocation", "follows", "role")
+        kept = ("position", "units", "yaxislocation", "follows")
         axes.properties = {name: axes.properties[name] for name in kept if name in axes.properties}
-    for role in [
-        role for role in axes.children if resets or role == "legend" or type(role) is not str
-    ]:
-        axes.children.pop(role).forget()
+    for role in list(axes.children):
+        if resets or role == "legend" or type(role) is not str:
+            axes.children.pop(role).forget()
     if not DRAWS:
         return
     ax = axes.artist
@@ -354,9 +345,7 @@ def set_depth(axes: Graphic, is_deep: bool) -> None:
     if DRAWS:
         old, figure = axes.artist, axes.parent.artist
         if old.has_data() and not axes.plots():
-            raise OctaveError(
-                "pyplot drew on these axes, so they cannot change between 2-D and 3-D."
-            )
+            raise OctaveError("axes that pyplot drew on cannot change between 2-D and 3-D.")
         if "colorbar" in axes.children:
             axes.children["colorbar"].erase()
         place, was_current = old.get_subplotspec() or old.get_position().bounds, figure.gca()
@@ -367,11 +356,20 @@ def set_depth(axes: Graphic, is_deep: bool) -> None:
         if was_current is not old:
             figure.sca(was_current)
         old.remove()
-        for child in sorted(axes.children.values(), key=lambda one: bool(one.properties["role"])):
+        for child in sorted(axes.children.values(), key=lambda one: bool(one.role)):
             child.artist = None
             child.paint()
         axes.update({"view": np.array([-37.5, 30])} if is_deep else {})
         axes.update({name: new for name, new in axes.properties.items() if name != "view"})
+
+
+def other_side(axes: Graphic) -> Graphic:
+    """The axes that share these ones' x-axis."""
+    if axes.twin is None:
+        axes.twin = add_axes(axes.parent, lambda _: axes.artist.twinx())
+        axes.twin.twin, axes.twin.place = axes, axes.place
+        axes.twin.update({"yaxislocation": "right", "colororderindex": 2})
+    return axes.twin
 
 
 def command(outputs: int = 1, *, on: str = "axes", name: str = "") -> Callable[[Command], Command]:
@@ -428,16 +426,10 @@ def _with_axes(args: list[Value], on: str, hold: bool) -> list[Value]:
         if isinstance(item, str) and item.lower() == "parent":
             axes = lookup(args[k + 1])
     axes = axes or current_axes()
-    if on in ("2d", "3d"):
-        if not (hold or axes.is_held):
-            if (
-                axes.children
-                or axes.properties.keys() - {"role"}
-                or (DRAWS and axes.artist.has_data())
-            ):
-                clear(axes)
-            set_depth(axes, on == "3d")
-        elif on == "3d":
-            set_depth(axes, True)
-        axes.is_joined = hold or axes.is_held
+    if on != "axes" and not (hold or axes.is_held):
+        if axes.children or axes.properties or (DRAWS and axes.artist.has_data()):
+            clear(axes)
+        set_depth(axes, on == "3d")
+    elif on == "3d":
+        set_depth(axes, True)
     return [axes, *args]

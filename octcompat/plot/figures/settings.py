@@ -1,7 +1,6 @@
-"""Properties of figures and axes, and the functions that set them: labels, limits and colours."""
+"""Getting and setting properties, and the functions that set limits, ticks, views and colours."""
 
 import functools
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -10,8 +9,8 @@ from octcompat._octave.errors import OctaveError
 from octcompat.core import indexing
 from octcompat.core.values import Array, Cell, Value, array, canonical, cells, whole
 from octcompat.plot._canvas import OCTAVE_COLORS, module
-from octcompat.plot.figures import handles, words
-from octcompat.plot.figures.handles import DRAWS, ROOT, Artist, Graphic, command, vector
+from octcompat.plot.figures import handles, labels, words
+from octcompat.plot.figures.handles import DRAWS, Artist, Graphic, command, family, vector
 from octcompat.plot.figures.words import Properties, setting
 
 _DEFAULTS: Properties = {
@@ -53,8 +52,7 @@ def _ramp(name: str, count: Value = 256) -> Array:
     return np.column_stack([np.interp(at, np.linspace(0, 1, len(stops)), one) for one in stops.T])
 
 
-for _name in (*_MAPS, "lines"):
-    command(on="", name=_name)(functools.update_wrapper(functools.partial(_ramp, _name), _ramp))
+family(_ramp, " ".join(_MAPS) + " lines", on="")
 
 
 def _set_along(ax: Artist, letter: str, name: str, new: Value) -> None:
@@ -83,10 +81,10 @@ def _set_along(ax: Artist, letter: str, name: str, new: Value) -> None:
         axis.grid(word == "on", "major" if name == "grid" else "minor")
         if name == "minorgrid" and word == "on":
             axis.minorticks_on()
-    elif name in ("ticklabelrotation", "color"):
-        axis.set_tick_params(
-            **{"colors" if name == "color" else "labelrotation": setting(name, new)}
-        )
+    elif name == "ticklabelrotation":
+        axis.set_tick_params(labelrotation=new)
+    elif name == "color":
+        axis.set_tick_params(colors=setting(name, new))
 
 
 def _set_on_axes(axes: Graphic, ax: Artist, name: str, new: Value) -> None:
@@ -106,21 +104,11 @@ def _set_on_axes(axes: Graphic, ax: Artist, name: str, new: Value) -> None:
     elif name == "position" and vector(new).max() <= 2:  # larger ones are in pixels
         ax.set_position(vector(new))
     elif name == "dataaspectratio":
-        ax.set_aspect(
-            "auto"
-            if isinstance(new, str)
-            else "equal"
-            if axes.is_deep
-            else vector(new)[0] / vector(new)[1]
-        )
+        ratio = "auto" if isinstance(new, str) else vector(new)[0] / vector(new)[1]
+        ax.set_aspect("equal" if axes.is_deep and ratio != "auto" else ratio)
     elif name == "plotboxaspectratio":
-        ax.set_box_aspect(
-            None
-            if isinstance(new, str)
-            else vector(new)
-            if axes.is_deep
-            else vector(new)[1] / vector(new)[0]
-        )
+        sides = None if isinstance(new, str) else vector(new)
+        ax.set_box_aspect(sides if axes.is_deep or sides is None else sides[1] / sides[0])
     elif name.endswith("axislocation"):
         axis = getattr(ax, name[:5])
         if new == "origin":
@@ -145,7 +133,7 @@ def _update_axes(axes: Graphic, given: Properties) -> None:
         elif name in ("title", "xlabel", "ylabel", "zlabel"):
             del axes.properties[name]
             if not handles.lookup(new):
-                _label(name, axes, new)
+                labels.write(name, axes, new)
         elif name == "clim" and isinstance(new, str):
             del axes.properties[name]
         elif DRAWS:
@@ -170,59 +158,40 @@ handles.UPDATERS.update(axes=_update_axes, figure=_update_figure, root=_update_f
 
 
 def _limits(axes: Graphic, letter: str) -> Value:
-    if DRAWS and letter != "c" and hasattr(axes.artist, f"{letter}axis"):
+    if DRAWS and hasattr(axes.artist, f"{letter}axis"):
         return np.sort(getattr(axes.artist, f"get_{letter}lim")())
-    data = np.concatenate(
-        [
-            [],
-            *(
-                vector(one.properties.get(f"{letter}data"))
-                for one in axes.plots()
-                if one.kind != "scatter" or letter != "c"
-            ),
-        ]
-    )
+    each = [one.properties.get(f"{letter}data") for one in axes.plots()]
+    data = np.concatenate([[], *(vector(one) for one in each if not isinstance(one, str))])
     data = data[np.isfinite(data)]
     return np.array([data.min(), data.max()] if data.size and np.ptp(data) else [0.0, 1])
 
 
 def _got(one: Graphic, name: str) -> Value:
-    if one.kind == "axes" and name in ("xaxis", "yaxis", "zaxis"):
-        return one  # MATLAB's rulers have their axes' font and colours
     if name in ("title", "xlabel", "ylabel", "zlabel", "label") and one.kind != "legend":
         name = "ylabel" if name == "label" else name
-        return one.children.get(name) or _label(name, one, "")
-    if name in one.properties and not (
-        name.endswith("lim") and isinstance(one.properties[name], str)
-    ):
+        return one.children.get(name) or labels.write(name, one, "")
+    if name in one.properties and not (name[1:] == "lim" and type(one.properties[name]) is str):
         return canonical(one.properties[name])
+    if DRAWS and (one.kind, name) == ("line", "color"):
+        return np.array(module("colors").to_rgb(one.parts()[0].get_color()))
+    if DRAWS and (one.kind, name) == ("axes", "position"):
+        return np.array(one.artist.get_position().bounds)
     computed: dict[str, Callable[[], Value]] = {
         "type": lambda: one.kind,
         "parent": lambda: one.parent,
         "number": lambda: one.handle,
-        "children": lambda: (
-            handles.all_figures()
-            if one is ROOT
-            else handles.all_axes(one)
-            if one.kind == "figure"
-            else one.plots()
-        )[::-1],
-        "currentaxes": lambda: handles.all_axes(one)[-1:] and handles.current_axes(),
-        "currentfigure": lambda: handles.all_figures()[-1:] and handles.current_figure(),
+        "axis": lambda: [one.add("ruler", None, {}, name)] * (2 if one.twin else 1),
+        "children": lambda: handles.inside(one)[::-1],
+        "currentaxes": lambda: handles.all_axes(one) and handles.current_axes(),
+        "currentfigure": lambda: handles.all_figures() and handles.current_figure(),
         "nextplot": lambda: "add" if one.is_held else "replace",
         "colormap": lambda: one.parent.properties.get(name, _ramp("viridis")),
-        "position": lambda: np.array(
-            (300.0, 200, 560, 420)
-            if one.kind == "figure"
-            else one.artist.get_position().bounds
-            if DRAWS and one.kind == "axes"
-            else (0.13, 0.11, 0.775, 0.815)
+        "position": lambda: vector(
+            (300, 200, 560, 420) if one.handle > 0 else (0.1, 0.1, 0.8, 0.8)
         ),
         "lim": lambda: _limits(one, name[0]),
         "tick": lambda: getattr(one.artist, f"get_{name}s")() if DRAWS else _limits(one, name[0]),
     }
-    if DRAWS and name == "color" and one.kind == "line":
-        return np.array(module("colors").to_rgb(one.parts()[0].get_color()))
     for key in (name, name[1:]):
         if key in computed or key in _DEFAULTS:
             return computed[key]() if key in computed else canonical(_DEFAULTS[key])
@@ -233,11 +202,7 @@ def _got(one: Graphic, name: str) -> Value:
 def get(which: Value, name: str) -> Value:
     """A property of a handle, or a cell with that of each of several."""
     found = [_got(one, words.property_name(one.kind, name)) for one in handles.each(which)]
-    return (
-        found[0]
-        if len(found) == 1
-        else cells([handles.public(one) for one in found], (len(found), 1))
-    )
+    return found[0] if len(found) == 1 else cells([*map(handles.public, found)], (len(found), 1))
 
 
 @command(0, on="")
@@ -247,170 +212,29 @@ def set_(which: Value, *args: Value) -> None:
         one.update(words.pairs(one.kind, args))
 
 
-def _paint_text(ax: Artist, p: Properties, style: Properties) -> Artist:
-    text = words.label(p["string"], p.get("interpreter", "tex"))
-    if p["role"] == "sgtitle":
-        return ax.suptitle(text, **style)
-    if p["role"]:
-        if hasattr(ax, "cmap"):  # a colorbar
-            ax = ax.ax
-        setter = getattr(ax, f"set_{p['role']}", None)
-        return setter(text, **style) if setter else None
-    where = [*vector(p["position"]), 0][: 3 if getattr(ax, "name", "") == "3d" else 2]
-    style = {"verticalalignment": "center"} | style
-    if p.get("units", "").lower().startswith("norm") and hasattr(ax, "transAxes"):
-        return module("axes").Axes.text(ax, *where[:2], text, transform=ax.transAxes, **style)
-    return ax.text(*where, text, **style)
+def _find(_: str, *args: Value) -> Value:
+    """The handles, at or under the given ones, whose properties have these values."""
+    found = list(handles.each(args[0] if len(args) % 2 else 0))
+    for one in found:
+        found += handles.inside(one)[::-1]
+    for name, wanted in zip(args[len(args) % 2 :: 2], args[len(args) % 2 + 1 :: 2], strict=True):
+        if name.lower() == "-property":
+            found = [one for one in found if wanted.lower() in words.KEYWORDS[one.kind]]
+        else:
+            each = [(one, (one.properties | {"type": one.kind}).get(name.lower())) for one in found]
+            found = [one for one, its in each if str(its).lower() == str(wanted).lower()]
+    return found
 
 
-def _label(role: str, owner: Graphic, text: Value, *args: Value) -> Value:
-    """Write a title or the label of an axis."""
-    if len(args) % 2:  # MATLAB's subtitle
-        text, args = [*words.rows(text), *words.rows(args[0])], args[1:]
-    return owner.add("text", _paint_text, {"string": text} | words.pairs("text", args), role)
+family(_find, "findobj findall", on="")
 
 
-def _label_figure(*args: Value) -> Value:
-    """Write a title above all subplots."""
-    return _label("sgtitle", handles.current_figure(), *args[bool(handles.lookup(args[0])) :])
+def _fields(handle: Value) -> list[Callable[..., Value]] | None:
+    is_handle = handle and handles.lookup(handle)
+    return [functools.partial(call, handle) for call in (get, set_)] if is_handle else None
 
 
-for _name in ("title", "xlabel", "ylabel", "zlabel"):
-    command(name=_name)(functools.update_wrapper(functools.partial(_label, _name), _label))
-for _name in ("sgtitle", "suptitle"):
-    command(on="", name=_name)(_label_figure)
-
-
-@command()
-def text(axes: Graphic, *args: Value) -> Value:
-    """Write at `x, y` or `x, y, z`: one text, or a row of text for each point."""
-    count = next(k for k, one in enumerate(args) if array(one).dtype.kind in "SO")
-    style = words.pairs("text", args[count + (count > 0) :])
-    places = np.column_stack(np.broadcast_arrays(*map(vector, args[:count] or (0, 0))))
-    rows = words.rows(args[count]) if len(places) > 1 else [args[count]]
-    each = zip(places, rows * len(places) if len(rows) == 1 else rows, strict=True)
-    return [
-        axes.add("text", _paint_text, {"position": at, "string": row} | style) for at, row in each
-    ]
-
-
-@command(on="")
-def annotation(*args: Value) -> Value:
-    """A `"textbox"`, `"line"`, `"arrow"`, `"doublearrow"` or `"textarrow"`, in figure fractions."""
-
-    def paint(figure: Artist, p: Properties, style: Properties) -> Artist:
-        said = words.label(p.get("string", ""), p.get("interpreter", "tex"))
-        if shape == "textbox":
-            left, bottom, _, height = vector(data[0] if data else p["position"])
-            return figure.text(left, bottom + height, said, va="top", **style)
-        tail, head = np.column_stack([vector(one) for one in data])
-        arrow = {
-            "arrowstyle": {"line": "-", "doublearrow": "<->"}.get(shape, "->"),
-            "color": style.get("color"),
-        }
-        return figure.add_artist(
-            module("text").Annotation(
-                said, head, tail, figure.transFigure, arrowprops=arrow, **style
-            )
-        )
-
-    shape, *rest = args[not isinstance(args[0], str) :]
-    if (shape := shape.lower()) not in ("textbox", "line", "arrow", "doublearrow", "textarrow"):
-        raise OctaveError(f"a '{shape}' is not drawn here. Use matplotlib.patches.")
-    data, style = next(words.groups("text", rest))
-    made = Graphic("text", figure := handles.current_figure(), paint)
-    figure.children[f"annotation {made.handle}"] = made
-    made.update({"role": ""} | style)
-    return made
-
-
-def _legend_entries(ax: Artist) -> list[Artist]:
-    """What a legend can name, in the order in which it was drawn."""
-    owners = {id(part): box for box in ax.containers for part in box.get_children()}
-    found: dict[int, Artist] = {}
-    for part in ax.get_children()[: ax.get_children().index(next(iter(ax.spines.values())))]:
-        part = owners.get(id(part), part)
-        one = getattr(part, "graphic", None)
-        is_hidden = one and one.properties.get("handlevisibility") == "off"
-        if not (
-            is_hidden
-            or part.get_label() == "_nolegend_"
-            or hasattr(part, "set_text")
-            or hasattr(part, "get_extent")
-        ):
-            found.setdefault(id(one if one and not hasattr(part, "theta1") else part), part)
-    return list(found.values())
-
-
-def _paint_legend(ax: Artist, p: Properties, style: Properties) -> Artist:
-    sides = ax.get_shared_x_axes().get_siblings(ax) if ax.graphic.twin else [ax]
-    entries = [one.parts()[0] for one in p["chosen"] if one.parts()] or [
-        part for side in sorted(sides, key=ax.figure.axes.index) for part in _legend_entries(side)
-    ]
-    names = [words.label(row, p.get("interpreter", "tex")) for row in words.rows(p.get("string"))]
-    if not names:
-        named = [part for part in entries if not (part.get_label() or "_").startswith("_")]
-        names = [part.get_label() for part in named] or [
-            f"data{k + 1}" for k in range(len(entries))
-        ]
-        entries = named or entries
-    for k, part in enumerate(entries):
-        if hasattr(part, "levels"):  # matplotlib has no key for contours
-            entries[k] = part.legend_elements()[0][0]
-    shown = [
-        (part, name.replace("_", "\N{ZERO WIDTH SPACE}_", name[0] == "_"))
-        for part, name in zip(entries, names, strict=False)
-        if name
-    ]
-    if not shown or p.get("visible") == "off":
-        return None
-    style |= {"ncols": len(shown)} if p.get("orientation", "").lower() == "horizontal" else {}
-    style |= words.legend_place(p.get("location", "best"))
-    title = words.label(p["title"]) if "title" in p else None
-    return ax.legend(*zip(*shown, strict=True), title=title, **style)
-
-
-@command()
-def legend(axes: Graphic, *args: Value) -> Value:
-    """Name the plots, or the given handles. Also `"show"`, `"hide"`, `"off"` and `"boxoff"`."""
-    chosen = []
-    if args and array(args[0]).dtype.kind == "f":
-        chosen, args = list(handles.each(args[0])), args[1:]
-    elif axes.kind != "axes":  # a lone handle
-        chosen, axes = [axes], axes.parent
-    given, old = words.legend_properties(args), axes.children.get("legend")
-    if old and "string" not in given and not chosen:
-        old.update(given)
-        return old
-    if DRAWS and "string" not in given and (theirs := axes.artist.get_legend()):
-        given["string"] = [one.get_text() for one in theirs.get_texts()]
-        theirs.remove()
-    return axes.add("legend", _paint_legend, {"chosen": chosen} | given, "legend")
-
-
-@command()
-def colorbar(axes: Graphic, *args: Value) -> Value:
-    """Show the scale of colours, at a location such as `"SouthOutside"`; or `"off"`."""
-
-    def paint(ax: Artist, p: Properties, style: Properties) -> Artist:
-        side = re.match("north|south|west|", p.get("location", "").lower())[0]  # type: ignore[index]
-        place = {"north": "top", "south": "bottom", "west": "left", "": "right"}[side]
-        source = [module("cm").ScalarMappable(), *handles.mapped(ax)]
-        source = max(source, key=lambda one: getattr(one, "filled", 2 * hasattr(one, "axes") - 1))
-        made, current = ax.figure.colorbar(source, ax=ax, location=place), ax.figure.gca()
-        ticks, names = p.get("ticks", p.get("ytick")), p.get("ticklabels", p.get("yticklabel"))
-        if ticks is not None:
-            made.set_ticks(vector(ticks), labels=words.rows(names) or None)
-        ax.figure.sca(current)
-        return made
-
-    handles.remove_colorbar(axes)
-    given = words.pairs("colorbar", ["location"] * (len(args) % 2) + list(args))
-    return (
-        None
-        if given.get("location") in ("off", "delete", "hide")
-        else axes.add("colorbar", paint, given, "colorbar")
-    )
+indexing.HANDLE_FIELDS.append(_fields)
 
 
 @command(on="")
@@ -430,70 +254,46 @@ def colormap(*args: Value) -> Value:
 @command()
 def axis(axes: Graphic, *args: Value) -> Value:
     """Set limits, or options such as `"equal"` and `"off"`. With no argument, give the limits."""
+    if not args:
+        return np.concatenate([_got(axes, f"{c}lim") for c in "xyz"[: 2 + axes.is_deep]])
     for one in args:
         if not isinstance(one, str):
             if len(ends := vector(one)) not in (2, 4, 6, 8):
                 raise OctaveError("LIMITS vector must have 2, 4, 6, or 8 elements")
-            axes.update(
-                dict(zip(("xlim", "ylim", "zlim", "clim"), ends.reshape(-1, 2), strict=False))
-            )
+            axes.update({f"{'xyzc'[k]}lim": pair for k, pair in enumerate(ends.reshape(-1, 2))})
         elif one.lower() in words.AXIS_OPTIONS:
             axes.update(words.AXIS_OPTIONS[one.lower()])
         else:
             words.warn_of_looks(f"The axis option '{one}'")
-    return (
-        None if args else np.concatenate([_got(axes, f"{c}lim") for c in "xyz"[: 2 + axes.is_deep]])
-    )
+    return None
 
 
 def _property(name: str, axes: Graphic, *args: Value) -> Value:
     """Set this property of the axes. With no argument, give it."""
-    if args:
-        axes.update({name: np.array(args, float) if args[1:] else args[0]})
+    name = words.SHORTHANDS[name]
+    axes.update({name: np.array(args, float) if args[1:] else args[0]} if args else {})
     return None if args else _got(axes, name)
 
 
-_SHORTHANDS = {
-    "caxis": "clim",
-    "clim": "clim",
-    "daspect": "dataaspectratio",
-    "pbaspect": "plotboxaspectratio",
-}
-_SHORTHANDS |= {
-    c + a: c + b
-    for c in "xyz"
-    for a, b in (
-        ("lim", "lim"),
-        ("ticks", "tick"),
-        ("ticklabels", "ticklabel"),
-        ("tickangle", "ticklabelrotation"),
-    )
-}
-for _name, _full in _SHORTHANDS.items():
-    command(name=_name)(functools.update_wrapper(functools.partial(_property, _full), _property))
+family(_property, " ".join(words.SHORTHANDS))
 
 
-def is_switched_on(state: Value, was_on: bool) -> bool:
-    if state is not None and str(state).lower() not in ("on", "off", "all", "minor"):
+def _switch(name: str, axes: Graphic, state: Value = None, minor: Value = "on") -> None:
+    """Switch this `"on"` or `"off"`, or over. `grid` also takes `"minor"`."""
+    if state is None:
+        was_on = axes.is_held if name == "hold" else axes.properties.get("xgrid") == "on"
+        state = "off" if was_on and name != "box" else "on"
+    if (state := str(state).lower().replace("all", "on")) not in ("on", "off", "minor"):
         raise OctaveError('argument must be "on" or "off"')
-    return not was_on if state is None else state.lower() != "off"
+    if name == "hold":
+        axes.is_held = state == "on"
+    elif state == "minor":
+        axes.update({"xminorgrid": minor, "yminorgrid": minor})
+    else:
+        axes.update(dict.fromkeys(("xgrid", "ygrid", "zgrid") if name == "grid" else [name], state))
 
 
-@command(0)
-def grid(axes: Graphic, state: Value = None, minor: Value = "on") -> None:
-    """Switch grid lines `"on"` or `"off"`, or add `"minor"` ones."""
-    word = "on" if is_switched_on(state, axes.properties.get("xgrid") == "on") else "off"
-    axes.update(
-        {f"{c}minorgrid": minor for c in "xy"}
-        if state == "minor"
-        else {f"{c}grid": word for c in "xyz"}
-    )
-
-
-@command(0)
-def box(axes: Graphic, state: Value = "on") -> None:
-    """Switch the frame's top and right `"on"` or `"off"`."""
-    axes.update({"box": "on" if is_switched_on(state, False) else "off"})
+family(_switch, "hold grid box", 0)
 
 
 @command(2)
@@ -502,60 +302,17 @@ def view(axes: Graphic, *args: Value) -> Value:
     if len(angles := np.concatenate([[], *map(vector, args)])) == 1:
         angles = np.array([0, 90.0] if angles[0] == 2 else [-37.5, 30])
     elif len(angles) == 3:
-        angles = np.degrees(
-            [np.arctan2(angles[0], -angles[1]), np.arctan2(angles[2], np.hypot(*angles[:2]))]
-        )
-    if args:
-        if axes.plots() or not (DRAWS and axes.artist.has_data()):
-            handles.set_depth(
-                axes, tuple(angles) != (0, 90) and (axes.is_deep or abs(angles[1]) != 90)
-            )
-        axes.update({"view": angles})
+        x, y, z = angles
+        angles = np.degrees([np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))])
+    if args and (axes.plots() or not (DRAWS and axes.artist.has_data())):
+        is_from_above = abs(angles[1]) == 90 and (angles[0] == 0 or not axes.is_deep)
+        handles.set_depth(axes, not is_from_above)
+    axes.update({"view": angles} if args else {})
     return tuple(_got(axes, "view"))
-
-
-def other_side(axes: Graphic) -> Graphic:
-    """The axes that share these ones' x-axis."""
-    if axes.twin is None:
-        axes.twin = handles.add_axes(axes.parent, lambda _: axes.artist.twinx())
-        axes.twin.twin, axes.twin.place = axes, axes.place
-        axes.twin.update({"yaxislocation": "right", "colororderindex": 2})
-    return axes.twin
-
-
-@command(0)
-def yyaxis(axes: Graphic, side: str) -> None:
-    """Draw against the `"left"` or the `"right"` y-axis from now on."""
-    other = other_side(axes)
-    other.is_held = axes.is_held
-    (axes if axes.properties.get("yaxislocation", "left") == side.lower() else other).select()
-
-
-@command(on="")
-def clabel(_: Value, *args: Value) -> None:
-    """Write the levels on the contours."""
-    given = handles.lookup(args[0]) if args else None
-    for one in [given] if given else handles.current_axes().plots():
-        one.update({"showtext": "on"} if one.kind == "contour" else {})
 
 
 @command(0)
 def alpha(axes: Graphic, amount: Value) -> None:
-    """Make surfaces and patches translucent."""
+    """Make surfaces, patches and markers translucent."""
     for one in axes.plots() if axes.kind == "axes" else [axes]:
-        one.update(
-            {
-                name: amount
-                for name, keyword in words.KEYWORDS[one.kind].items()
-                if keyword == "alpha"
-            }
-        )
-
-
-def _fields(handle: Value) -> tuple[Callable[[str], Value], Callable[[str, Value], Value]] | None:
-    if handle and handles.lookup(handle):
-        return functools.partial(get, handle), functools.partial(set_, handle)
-    return None
-
-
-indexing.HANDLE_FIELDS.append(_fields)
+        one.update({name: amount for name, to in words.KEYWORDS[one.kind].items() if to == "alpha"})

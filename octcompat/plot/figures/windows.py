@@ -7,11 +7,10 @@ import time
 import numpy as np
 
 from octcompat._octave.errors import OctaveError
-from octcompat.core.values import Cell, Value, array, wholes
+from octcompat.core.values import Cell, Value, array, read_size, wholes
 from octcompat.plot._canvas import module
 from octcompat.plot.figures import handles, words
 from octcompat.plot.figures.handles import DRAWS, Graphic, command, family, pyplot, vector
-from octcompat.plot.figures.settings import is_switched_on
 
 _FORMATS = {"jpeg": "jpg", "epsc": "eps", "eps2": "eps", "epsc2": "eps", "psc": "ps", "tiff": "tif"}
 _next_refresh = 0.0
@@ -37,22 +36,14 @@ def figure(*args: Value) -> Value:
     return found
 
 
-@command(on="")
-def gcf() -> Value:
-    """The current figure."""
-    return handles.current_figure()
+def _current(name: str) -> Value:
+    """The current figure or axes, or the parent of all figures."""
+    if name == "groot":
+        return handles.ROOT
+    return handles.current_axes() if name == "gca" else handles.current_figure()
 
 
-@command(on="")
-def gca() -> Value:
-    """The current axes."""
-    return handles.current_axes()
-
-
-@command(on="")
-def groot() -> Value:
-    """The parent of all figures."""
-    return handles.ROOT
+family(_current, "gca gcf groot", on="")
 
 
 @command(on="")
@@ -99,9 +90,11 @@ def cla(axes: Graphic, how: Value = None) -> None:
 
 
 @command(0)
-def hold(axes: Graphic, state: Value = None) -> None:
-    """With `"on"`, plots are added to the axes. With `"off"`, each replaces what is there."""
-    axes.is_held = is_switched_on(state, axes.is_held)
+def yyaxis(axes: Graphic, side: str) -> None:
+    """Draw against the `"left"` or the `"right"` y-axis from now on."""
+    other = handles.other_side(axes)
+    other.is_held = axes.is_held
+    (axes if axes.properties.get("yaxislocation", "left") == side.lower() else other).select()
 
 
 @command()
@@ -111,18 +104,18 @@ def ishold(axes: Graphic) -> Value:
 
 
 @command(on="")
-def ishandle(x: Value) -> Value:
+def gobjects(*size: Value) -> Value:
+    """Room for handles."""
+    return np.zeros(read_size("gobjects", size))
+
+
+def _are_handles(_: str, x: Value) -> Value:
     """Which elements are handles."""
-    a = array(x)
-    return (
-        np.vectorize(lambda one: bool(handles.lookup(one)), [bool])(a)
-        if a.dtype.kind == "f"
-        else np.False_
-    )
+    is_known = np.vectorize(lambda one: bool(handles.lookup(one)), [bool])
+    return is_known(a) if (a := array(x)).dtype.kind == "f" else np.False_
 
 
-for _name in ("ishghandle", "isgraphics", "isvalid", "isfigure"):
-    command(on="", name=_name)(ishandle.__wrapped__)  # type: ignore[attr-defined]
+family(_are_handles, "ishandle ishghandle isgraphics isvalid", on="")
 
 
 @command(on="")
@@ -190,8 +183,7 @@ def nexttile(*args: Value) -> Value:
     return subplot(rows, columns, cells)
 
 
-@command(0, on="")
-def drawnow(*_: Value) -> None:
+def _refresh(*_: Value) -> None:
     """Bring the windows up to date, if there are any, using at most a fifth of the time."""
     global _next_refresh
     if DRAWS and (start := time.monotonic()) > _next_refresh and pyplot().get_fignums():
@@ -200,8 +192,7 @@ def drawnow(*_: Value) -> None:
         _next_refresh = start + 5 * (time.monotonic() - start)
 
 
-for _name in ("shg", "refresh"):
-    command(0, on="", name=_name)(drawnow.__wrapped__)  # type: ignore[attr-defined]
+family(_refresh, "drawnow shg refresh", 0, on="")
 
 
 def show() -> None:
@@ -236,16 +227,12 @@ def print_(*args: Value) -> None:
     _save(owner, names[-1], options.get("d", ""), int(options.get("r", 0)) or None)
 
 
-@command(0, on="")
-def saveas(which: Value, name: str, kind: str = "") -> None:
-    """Save a figure."""
-    _save(_figure_and_rest((which,))[0], name, kind)
+def _save_as(_: str, which: Value, name: str, *args: Value) -> None:
+    """Save a figure, in a given format or that of its name."""
+    _save(_figure_and_rest((which,))[0], name, args[0] if len(args) == 1 else "")
 
 
-@command(0, on="")
-def exportgraphics(which: Value, name: str, *_: Value) -> None:
-    """Save a figure."""
-    saveas(which, name)
+family(_save_as, "saveas exportgraphics", 0, on="")
 
 
 @command(0, on="")
@@ -267,11 +254,11 @@ _WAITBAR.delete = lambda: None  # type: ignore[method-assign]
 
 def _idle(name: str, *_: Value) -> Value:
     """Do nothing, since matplotlib sees to this by itself."""
-    if name in _LOOKS:
+    if name in _LOOKS.split():
         words.warn_of_looks(f"'{name}'")
     return {"graphics_toolkit": "qt", "available_graphics_toolkits": Cell(["qt"])}.get(name)
 
 
-_LOOKS = ("lighting", "camlight", "light", "material", "hidden", "linkaxes")
-family(_idle, "rotate3d zoom pan shading movegui orient " + " ".join(_LOOKS), on="")
+_LOOKS = "lighting camlight light material hidden linkaxes xtickformat ytickformat"
+family(_idle, f"rotate3d zoom pan shading movegui orient {_LOOKS}", on="")
 family(_idle, "graphics_toolkit available_graphics_toolkits", on="")

@@ -29,7 +29,7 @@ _FACE = f"{_STROKE} facecolor edgecolor facealpha=alpha"
 _DATA = "xdata= ydata= zdata= cdata="
 _AXIS = "lim limmode scale dir tick ticklabel ticklabelrotation grid minorgrid color label axis"
 _TABLE = {
-    "line": f"{_LINE} {_DATA} markerindices=markevery",
+    "line": f"{_LINE} {_DATA} markerindices=markevery drawstyle",
     "errorbar": f"{_LINE} {_DATA} capsize",
     "patch": f"{_FACE} {_DATA} position= curvature= barwidth= basevalue=",
     "histogram": f"{_FACE} numbins= binedges= binwidth= binlimits= normalization= values=",
@@ -40,6 +40,8 @@ _TABLE = {
     f"edgecolor=colors {_DATA} levellist= levelstep= showtext= fill= displayname=",
     "quiver": "color displayname=label visible autoscale= autoscalefactor=",
     "image": f"{_DATA} alphadata=alpha visible cdatamapping=",
+    "imshow": "displayrange= initialmagnification= border=",
+    "boxplot": "labels= notch",
     "text": "color fontsize fontweight fontangle=fontstyle rotation horizontalalignment "
     "verticalalignment backgroundcolor visible string= position= interpreter= units=",
     "legend": "fontsize numcolumns=ncols box=frameon color=facecolor edgecolor "
@@ -50,6 +52,7 @@ _TABLE = {
     "dataaspectratio= plotboxaspectratio= xaxislocation= yaxislocation= colororder= "
     "colororderindex= units=",
     "figure": "name= color= position= colormap= currentaxes= number= units= visible=",
+    "ruler": "",
     "root": "currentfigure= screensize= units=",
 }
 KEYWORDS = {
@@ -77,6 +80,16 @@ AXIS_OPTIONS: dict[str, Properties] = {
     "normal": {"dataaspectratio": "auto", "plotboxaspectratio": "auto"},
     "xy": {"ydir": "normal"},
 }
+# The functions that only set or give a property of the axes.
+_ALONG = {
+    "lim": "lim",
+    "ticks": "tick",
+    "ticklabels": "ticklabel",
+    "tickangle": "ticklabelrotation",
+}
+SHORTHANDS = {letter + short: letter + full for letter in "xyz" for short, full in _ALONG.items()}
+SHORTHANDS |= {"caxis": "clim", "clim": "clim"}
+SHORTHANDS |= {"daspect": "dataaspectratio", "pbaspect": "plotboxaspectratio"}
 _LEGEND_OPTIONS = {
     **{word: {"visible": "off"} for word in ("off", "hide")},
     **{word: {"visible": "on"} for word in ("on", "show", "toggle", "left", "right")},
@@ -193,8 +206,10 @@ def legend_properties(args: Sequence[Value]) -> Properties:
     if len(args) == 1 and isinstance(args[0], str) and args[0].lower() in _LEGEND_OPTIONS:
         return dict(_LEGEND_OPTIONS[args[0].lower()])
     names = (*KEYWORDS["legend"], "autoupdate", "fontname", "fontweight", "position")
-    starts = (k for k, one in enumerate(args[:-1]) if isinstance(one, str) and one.lower() in names)
-    count = next((k for k in starts if (len(args) - k) % 2 == 0), len(args))
+    said = [one.lower() if isinstance(one, str) else "" for one in args]
+    first = int(said[:1] in (["color"], ["title"], ["position"], ["box"]))  # likelier a label
+    starts = (k for k in range(len(args) % 2, len(args), 2) if k >= first and said[k] in names)
+    count = next(starts, len(args))
     labels = [row for one in args[:count] if array(one).dtype.kind in "SO" for row in rows(one)]
     return ({"string": labels} if labels else {}) | pairs("legend", args[count:])
 
