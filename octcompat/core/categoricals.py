@@ -40,7 +40,7 @@ def _name(x: Value) -> str:
     return str(x).lower() if isinstance(x, bool) else x if isinstance(x, str) else num2str(x)
 
 
-def _labels(caller: str, x: Value) -> Array:
+def _labels(caller: str, x: Value) -> Value:
     """Text as a cell of str; numbers and logicals as they are."""
     if object_class(x) == "categorical":
         return category_texts(x, "")
@@ -174,9 +174,10 @@ def _spread(name: str, plain: _Plain, *args: Value, **options: Value) -> Value:
 
 method("string", "size", "numel", "length", "isempty", "isscalar", "repmat", "index")(_spread)
 method("string", "horzcat", "vertcat")(lambda _, plain, *parts: plain(*map(_strings, parts)))
+method("string", "strcat")(lambda _, plain, *parts: string(plain(*map(_strings, parts))))
 method("string", "eq")(lambda _, plain, a, b: strcmp(string(a), string(b)))
 method("string", "ne")(lambda _, plain, a, b: ~strcmp(string(a), string(b)))
-method("string", "plus")(lambda _, plain, *parts: string(strcat(*map(_strings, parts))))
+method("string", "plus")(lambda _, plain, *parts: strcat(*map(string, parts)))
 method("string", "isstring")(lambda *_: np.True_)
 method("string", "class")(lambda *_: "string")
 method("string", "cellstr")(lambda _, plain, x: np.frompyfunc(str, 1, 1)(texts("cellstr", x)))

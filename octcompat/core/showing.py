@@ -277,6 +277,10 @@ def _table_lines(table: Value) -> Iterator[str]:
             entries, side, least = [str(x).lower() for x in elements(a)], "<", max(least, 5)
         else:
             entries = list(map(str if a.dtype.kind in "iu" else _number, elements(a)))
+        if a.shape[1] > 1:
+            parts = [entries[k : k + len(a)] for k in range(0, a.size, len(a))]
+            parts = [[x.rjust(max(map(len, part))) for x in part] for part in parts]
+            entries = list(map("    ".join, zip(*parts, strict=True)))
         width = max([least, *map(len, entries)])
         columns.append([f"{name:^{width}}", "_" * width, *(f"{x:{side}{width}}" for x in entries)])
     lines = list(_side_by_side(columns, [max(map(len, column)) for column in columns]))

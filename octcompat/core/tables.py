@@ -9,6 +9,7 @@ from octcompat._octave.calls import parse_options
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import is_table
 from octcompat.core.arrays import isequal, isequaln
+from octcompat.core.containers import feval
 from octcompat.core.indexing import assign, assigned, braces, index, is_field, positions, remove
 from octcompat.core.operators import horzcat, vertcat
 from octcompat.core.reductions import sortrows
@@ -30,6 +31,7 @@ from octcompat.core.values import (
     is_cell,
     is_cellstr,
     is_struct,
+    is_vector,
     object_class,
     row_names,
     text,
@@ -48,16 +50,22 @@ def _frame(caller: str, names: Sequence[str], columns: Sequence[Value], rows: Va
     import pandas as pd
 
     arrays = [texts(caller, x) if array(x).dtype == CHAR else array(x) for x in columns]
-    if (
-        not len(names) == len(set(names)) == len(arrays)
-        or len({a.size for a in arrays} | ({len(rows)} if len(rows) else set())) > 1
-        or any(a.size not in a.shape or is_struct(a) for a in arrays)
-    ):
+    if len({a.size for a in arrays}) == 1 and all(map(is_vector, arrays)):
+        arrays = [a.reshape(-1, 1) for a in arrays]
+    heights = {*map(len, arrays), *([len(rows)] if len(rows) else [])}
+    if not len(names) == len(set(names)) == len(arrays) or len(heights) > 1:
         raise OctaveError(f"{caller}: give vectors of one length, and a different name for each")
-    made = [
-        value(a.reshape(-1, 1)) if object_class(a) == "categorical" else a.ravel() for a in arrays
-    ]
-    return pd.DataFrame(dict(zip(names, made, strict=True)), list(rows) or None, copy=True)
+    made = {name: _column(caller, a) for name, a in zip(names, arrays, strict=True)}
+    return pd.DataFrame(made, list(rows) or None, copy=True)
+
+
+def _column(caller: str, a: Array) -> Value:
+    """A variable as pandas holds it. The rows of a matrix are tuples."""
+    if a.shape[1:] == (1,) or not len(a):
+        return value(a.reshape(-1, 1)) if object_class(a) == "categorical" else a.ravel()
+    if a.ndim > 2 or a.dtype.kind == "O":
+        raise OctaveError(f"{caller}: a variable must be a column, or a matrix of numbers.")
+    return cells(list(map(tuple, a)), (len(a),))
 
 
 def _named(
@@ -146,6 +154,30 @@ removevars = row(
 )
 
 
+@function()
+def addvars(T: Value, *args: Value, inputnames: Sequence[str] = ()) -> Value:
+    """With more variables. `"Before"` or `"After"` says where, and `"NewVariableNames"` as what."""
+    words = ("Before", "After", "NewVariableNames")
+    count = next((k for k, x in enumerate(args) if isinstance(x, str)), len(args))
+    given, old = parse_options("addvars", args[count:], {}, words), width(_required("addvars", T))
+    usual = [name or f"Var{old + k + 1}" for k, name in enumerate([*inputnames[1:], *[""] * count])]
+    new = table(*args[:count], VariableNames=given.get(words[2], usual[:count]))
+    at = next((_place(T, given[x]) + k for k, x in enumerate(words[:2]) if x in given), old)
+    return horzcat(T.iloc[:, :at], new, T.iloc[:, at:])
+
+
+@function(calls_back=True)
+def varfun(f: Value, T: Value, *pairs: Value) -> Value:
+    """A function of each variable, or of the `"InputVariables"`. `"OutputFormat"` may follow."""
+    given = parse_options("varfun", pairs, {}, ("InputVariables", "OutputFormat"))
+    chosen = variables(index(_required("varfun", T), ":", given.get("InputVariables", ":")))
+    found = [feval(f, x) for x in chosen.values()]
+    if (form := text("varfun", given.get("OutputFormat", "table"))) != "table":
+        return Cell(found) if form == "cell" else horzcat(*found)
+    stem = name if (name := getattr(f, "__name__", "")).isidentifier() else "Fun"
+    return _frame("varfun", [f"{stem}_{name}" for name in chosen], found)
+
+
 def _end_of(name: str, pick: Callable[[Array, int], Array]) -> _Plain:
     def body(x: Value, count: Value = 8, *, nargout: int = 1) -> Value:
         found = index(x, pick(np.arange(1, height(x) + 1), whole(name, count)), ":")
@@ -166,7 +198,7 @@ tail = _end_of("tail", lambda rows, count: rows[::-1][:count][::-1])
 def ismissing(x: Value) -> Value:
     """Where there is NaN, empty text in a cell, or no category."""
     if is_table(x):
-        return horzcat(*map(ismissing, variables(x).values()))
+        return np.column_stack([array(ismissing(v)).any(1) for v in variables(x).values()] or [[]])
     a = codes(x) if object_class(x) == "categorical" else array(x)
     if is_cellstr(a):
         return texts("ismissing", a) == ""
@@ -321,7 +353,8 @@ def _joined(name: str, plain: _Plain, *parts: Value) -> Value:
     found = [variables(x if is_table(x) else cell2table(x, **naming)) for x in tables]
     if name == "horzcat":
         pairs = [pair for one in found for pair in one.items()]
-        return _frame(name, [pair[0] for pair in pairs], [x for _, x in pairs], row_names(first))
+        rows = max((row_names(x) for x in parts if is_table(x)), key=len)
+        return _frame(name, [pair[0] for pair in pairs], [x for _, x in pairs], rows)
     if any(one.keys() != found[0].keys() for one in found):
         raise OctaveError("table.vertcat: input tables must have identical variable names.")
     rows = [label for x in tables if is_table(x) for label in row_names(x)]

@@ -299,6 +299,8 @@ def category_texts(x: Value, undefined: str = "<undefined>") -> Value:
 
 def variable(column: Value) -> Value:
     """A copy of a table's column. Missing text is empty."""
+    if len(column) and type(column.iloc[0]) is tuple:
+        return value(np.array(column.tolist()))
     is_text = column.dtype.kind == "O" and object_class(column) != "categorical"
     if is_text and all(isinstance(x, str) for x in column.dropna().tolist()):
         column = column.astype(object).where(column.notna(), "")

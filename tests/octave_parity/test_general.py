@@ -48,7 +48,7 @@ function tell (x)
 end
 True = true; False = false; None = []; load fisheriris
 sizes = @(varargin) cellfun (@rows, varargin(2:end)) + 1000 * cellfun (@columns, varargin(2:end));
-held_mean = @(a, b) mean (b); weighted = @(y, f, w) w' * abs (y - f); doubled = @(y) [y, y] * [1; 1];
+held = @(x) sum (x); held_mean = @(a, b) mean (b); weighted = @(y, f, w) w' * abs (y - f); doubled = @(y) [y, y] * [1; 1];
 """
 SETUP = """
 A = col(1.5, 22.25, 333, NaN()); B = transpose(c("b", "a", "", "long one")); D = logical(col(1, 0, 1, 0))
@@ -59,6 +59,7 @@ X = index(meas, ":", [2, 3, 4]); y = index(meas, ":", 1); g = grp2idx(species); 
 M = seeded(1, "fitcnet", X, species, "IterationLimit", 3, "LayerSizes", [1, 2], "Activations", c("relu", "tanh"), "Standardize", True)
 N = seeded(1, "fitrnet", vertcat(X, [1, 2, 3]), vertcat(y, NaN()), "IterationLimit", 3)
 P = seeded(1, "cvpartition", species, "KFold", 3); CV = seeded(1, "crossval", M, "CVPartition", P); NV = seeded(1, "crossval", N, "KFold", 2)
+W = table([[1, 2], [3, 4]], col(5, 6), "VariableNames", c("m", "a"))
 F = assign(array2table(X, "VariableNames", c("a", "b", "d")), "kind", categorical(species)); K = seeded(1, "fitcnet", F, "kind", "IterationLimit", 3)
 """
 TABLE = """
@@ -77,6 +78,8 @@ array2table([[1, 2], [3, 4]], "RowNames", c("a", "b"), "VariableNames", c("p", "
 struct2table(struct("a", A, "b", c(B))) | struct2table(struct("a", c(1, 2), "b", c("x", "yy"))) | head(T, 2) | tail(T, 1) | heading(T)
 ismissing(T) | ismissing(A) | ismissing(B) | ismissing(C) | rmmissing(A) | rmmissing([1, NaN(), 3]) | nth(2, "rmmissing", horzcat(A, A)) | rmmissing(T) | rmmissing(T, "DataVariables", "A")
 sortrows(T, "B") | sortrows(T, c("C", "A"), c("ascend", "descend")) | sortrows(T, -5) | nth(2, "sortrows", T, "D", "descend") | isequal(R, R) | isequal(T, T) | isequal(R, T)
+W | index(W, 2, ":") | vertcat(W, W) | table2array(W) | ismissing(W) | content(W, 1, "m") | assign(W, "m", at(1, 2), 0) | assign(R, "m", two)
+addvars(R, col(5, 6), "After", "Var1", "NewVariableNames", "n") | addvars(R, col(5, 6), "Before", 1, "NewVariableNames", "n") | varfun(str2func("mean"), index(F, ":", [1, 2])) | varfun(held, W, "InputVariables", "a", "OutputFormat", "uniform")
 written(index(T, [1, 2], ":")) | written(R, "Delimiter", "tab", "WriteRowNames", True)
 C | L | transpose(C) | index(C, 1) | index(C, []) | index(C, D) | index(L, [3, 1]) | horzcat(C, C) | repmat(C, 2, 1) | categorical(colon(1, 40)) | numel(L) | iscategorical(C) | iscell(C)
 categorical([2.5, 1, NaN(), 1e6]) | categorical(D) | categorical(D, [False, True], c("no", "yes")) | categorical(B, c("b", "a")) | categorical([1, 2, 3], [1, 2, 3], c("a", "b", "a")) | categorical(C) | categorical(S)
@@ -84,7 +87,7 @@ eq(C, "y") | ne(C, "y") | eq("q", C) | eq(C, flipud(C)) | eq(C, categorical(c("x
 double(C) | double(L) | cellstr(C) | char(C) | categories(L) | countcats(C) | countcats(L) | countcats(horzcat(C, C)) | unique(C) | nth(3, "unique", L) | sort(L) | sort(C, "descend") | mode(C) | ismember(C, c("y"))
 isequal(C, C) | isequal(L, L) | isequal(index(C, 1), categorical(c("y"))) | isundefined(C) | removecats(index(L, [1, 2]))
 vertcat(C, categorical(c("a"))) | vertcat(None, C) | assign(C, at(1), "new") | assign(C, at(5), index(C, 2)) | remove(C, at(1)) | !assign(L, at(1), "new") | !assign(C, at(1), 3)
-S | isstring(S) | index(S, 1) | string(5) | string(L) | string(D) | numel(index(S, 1)) | eq(S, "c") | ne(index(S, 1), "ba") | plus(S, S) | horzcat(index(S, 2), index(S, 1)) | double(string(c("1", "2.5"))) | cellstr(S) | char(index(S, 1))
+S | isstring(S) | index(S, 1) | string(5) | string(L) | string(D) | numel(index(S, 1)) | eq(S, "c") | ne(index(S, 1), "ba") | plus(S, S) | strcat("n_", string(1)) | horzcat(index(S, 2), index(S, 1)) | double(string(c("1", "2.5"))) | cellstr(S) | char(index(S, 1))
 B | cell(0, 0) | c(1, "a", [1.5, 2], A, c(2), "", True, T, C, L, P, struct("a", 1)) | vertcat(c(1), c("text"), c([1, 2, 3])) | c(colon(1, 50), repmat("ab", 1, 50), 1, 2) | num2cell(colon(1, 30))
 M | N | compact(M) | CV | NV | P | isprop(M, "X") | isprop(compact(M), "X") | isprop(M, "predict") | isobject(M) | isobject(A) | isobject(c()) | !field(M, "Q") | !assign(M, "Q", 1) | !assign(M, "X", 1)
 field(P, "test") | field(P, "training") | invoke(P, "test", 3) | invoke(M, "predict", two) | invoke(CV, "kfoldLoss", "Mode", "individual") | field(M, "TrainingHistory", "TrainingLoss") | field(K, "ClassNames") | field(M, "ModelParameters", "LayerSizes")
@@ -166,6 +169,7 @@ def names():
         "seeded": lambda *args: (core.rng(1), nth(*args))[1],
         "heading": lambda T: printed(core.head, T, 2, nargout=0),
         "sizes": lambda _, *xs: np.array([core.rows(x) + 1000 * core.columns(x) for x in xs]),
+        "held": core.sum,
         "held_mean": lambda a, b: core.mean(b),
         "weighted": lambda y, f, w: core.mtimes(core.transpose(w), core.abs(core.minus(y, f))),
         "doubled": lambda y: core.mtimes(core.horzcat(y, y), [[1], [1]]),
