@@ -53,6 +53,7 @@ class _Parting(NamedTuple):
     said: str
 
 
+@np.errstate(all="ignore")
 def compare(
     expected: Run, actual: Run, *, renamed: Mapping[str, str] = MappingProxyType({}),
     required: Collection[str] = (), lenient: bool = False,
@@ -143,7 +144,6 @@ class _Judge:
                     False, f"{path}.{name} is {'extra' if name in actual else 'missing'}."
                 )
 
-    @np.errstate(all="ignore")
     def _numbers(self, path: str, e: Array, a: Array) -> Iterator[_Parting]:
         apart = (e != a) & ((e == e) | (a == a))
         if not apart.any():
