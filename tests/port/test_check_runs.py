@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from octcompat import core
 from octcompat.parity import OctaveUnavailable
 from octcompat.port.check import Failure, compare, run_octave, run_python, scratch
 
@@ -54,7 +55,7 @@ def test_both_languages_get_the_same_seed_clock_paths_and_files(in_octave, in_py
         clear all; close all; clc; more off; pkg load no_such_package
         addpath ("../lib");
         x = twice (load ("../data/x.txt"));
-        draws = [rand(1, 2), randn(1, 2)];
+        rng shuffle; draws = [rand(1, 2), randn(1, 2)];
         tic; started = tic; pause (100); pause; waited = toc (started); toc
         then = clock (); used = cputime (); gap = clock () - then;
         answer = input ("Name? ", "s");
@@ -71,7 +72,7 @@ import numpy as np
 import octcompat as oc
 from octcompat import core
 x = 2 * np.loadtxt("../data/x.txt")
-draws = [*core.rand(1, 2), *core.randn(1, 2)]
+oc.rng('shuffle'); core.rng('shuffle'); draws = [*core.rand(1, 2), *core.randn(1, 2)]
 core.tic(); started = time.perf_counter(); time.sleep(100); waited = time.time() - started
 core.toc(nargout=0)
 then = core.clock(); used = core.cputime(); gap = core.clock() - then
@@ -102,17 +103,18 @@ def test_figures_go_through_and_make_no_verdict(in_octave, in_python):
         ax = gca; ax.FontSize = 12; ax.XAxis.Color = "r"; place = ax.Position; wide = ax.XLim(2);
         [~, c] = contour (magic (3)); c.LineWidth = 2; linkaxes ([ax, ax]);
         box = get (gca, "Position"); limits = 2 * xlim + 1; top = ylim ()(2); axis tight
-        colormap (gray); hist (x); counts = hist (x, 2); print -dpng /nowhere/figure.png
+        mixed = [xlim, 7];
+        colormap (gray); delete (h); hist (x); counts = hist (x, 2); print -dpng /nowhere/figure.png
         printf ("handle %d\\n", h); disp done""")
     assert expected.failure is None
-    assert set(expected.variables) - {"ans"} == {"x", "counts"}
+    assert set(expected.variables) - {"ans"} == {"x", "counts", "mixed"}
     source = """
 import sys
 import matplotlib.pyplot as plt
 f, (ax, b, c) = plt.subplots(1, 3)
 x = [1, 2, 3]
 (h,) = ax.plot(x); limits = plt.xlim(); plt.pause(100); plt.show()
-counts = [2, 1]
+counts = [2, 1]; mixed = [0.9, 3.1, 7]
 loaded = "matplotlib.colors" in sys.modules
 print("handle", h); print("done")
 """
@@ -153,6 +155,7 @@ end
 def test_a_function_file_is_called_by_other_text(in_octave):
     source = "function y = lab (x)\n  y = ['é', x];\nend\n".encode("latin-1")
     assert in_octave(source, text="y = lab ('e');", encoding="latin-1").variables == {"y": "ée"}
+    assert in_octave("% A lab\nfunction lab\n  disp (1);").printed == "1\n"
 
 
 @pytest.mark.parametrize(
@@ -179,6 +182,14 @@ def test_a_run_out_of_time_is_ended(in_python, in_octave):
     assert (run.kept, run.printed) == ([1], "a\n")
     assert run.failure == Failure("it did not finish in 0.2 s", "lab.py", 3)
     assert "did not finish" in in_octave("while true, end", timeout=0.2).failure.message
+
+
+def test_a_programs_own_objects_come_back_as_data(in_python):
+    source = """import numpy as np
+class Net: pass
+net = Net(); net.a = net.b = net; net.losses = [np.float32(1), np.float64(2)]"""
+    net = in_python(source).variables["net"]
+    assert (net.a, net.b, core.sum(net.losses)) == (..., ..., 3)
 
 
 def test_endless_printing_is_ended(in_python, monkeypatch):

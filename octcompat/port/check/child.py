@@ -16,7 +16,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn, Self
@@ -26,6 +26,8 @@ import numpy as np
 SEED = 20240
 EPOCH = 1_000_000_000.359375  # the clock starts here, and gains a second at each reading
 TOO_SLOW = "it did not finish in {:g} s"
+# What Octave reads back from a figure is a NaN with these bits, which arithmetic passes on.
+MADE_UP = 0x7FF8_0000_0C7C_0000
 CLASS_FIELD = "class of the object"
 
 # For each audited event, which of its arguments are paths that it changes.
@@ -38,8 +40,8 @@ _CHANGES = {
 _STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork"}
 _STARTS |= {"os.forkpty", "os.startfile"}
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-# These keep caches, or ask the system about itself.
-_TRUSTED = {"numba.core.caching", "matplotlib", "matplotlib.font_manager", "ctypes.util"}
+# These, like Numba and the engine, keep caches or ask the system about itself.
+_TRUSTED = {"matplotlib", "matplotlib.font_manager", "ctypes.util"}
 _TRUSTED |= {"platform", "joblib.externals.loky.backend.context"}
 
 
@@ -69,25 +71,33 @@ class Nothing:
         return iter([self] * (count if dis.opname[operation] == "UNPACK_SEQUENCE" else 2))
 
 
-def plain(x: Any, root: str, depth: int = 0) -> Any:
+def restored(text: str, root: str) -> str:
+    """A text in which paths are the user's again, and so the same in every run."""
+    return text.replace(os.path.join(root, "copy"), "").replace(root, "")
+
+
+def plain(x: object, root: str, seen: dict[int, tuple[object, object]]) -> object:
     """A value as data that needs none of the program's classes, or `...` if it is not data."""
+    if x is None or type(x) in (float, np.float64, int, np.int64, bool, np.bool_, complex, range):
+        return x
+    if id(x) not in seen:
+        seen[id(x)] = x, ...  # for whatever in it leads back here
+        seen[id(x)] = x, _converted(x, root, lambda item: plain(item, root, seen))
+    return seen[id(x)][1]
 
-    def inner(item: object) -> Any:
-        return plain(item, root, depth + 1)
 
+def _converted(x: Any, root: str, inner: Callable[[object], object]) -> object:
     home, kind = type(x).__module__, type(x).__name__
-    if depth > 50 or (callable(x) and kind != "ShallowNetwork") or kind == "FunctionHandle":
+    if callable(x) or kind == "FunctionHandle":
         return ...
     if isinstance(x, str | os.PathLike):
-        return str(x).replace(os.path.join(root, "copy"), "").replace(root, "")
-    if x is None or type(x) in (float, int, bool, complex, range):
-        return x
+        return restored(str(x), root)
     if isinstance(x, np.ndarray | np.generic):
         if x.dtype.kind in "mM":
             return np.asarray(x, f"{x.dtype.kind}8[us]").view("m8[us]") / np.timedelta64(1, "s")
         if x.dtype.kind == "O":
             return np.fromiter(map(inner, np.ravel(x)), object, x.size).reshape(x.shape)
-        return ... if x.dtype.kind == "V" else np.asarray(x)
+        return ... if x.dtype.kind == "V" else np.asarray(x) if x.ndim else x
     if isinstance(x, list | tuple):
         made = copy.copy(x) if isinstance(x, list) and home.startswith("octcompat") else []
         made[:] = map(inner, x)
@@ -128,7 +138,7 @@ class Check:
         self.program, self.ending = ModuleType("__main__"), threading.Lock()
         self.escaped: str | None = None
         self.texts = [open(name, encoding="utf-8-sig").read() for name in names]  # noqa: SIM115
-        importlib.import_module("octcompat").rng(SEED, dialect="matlab" if matlab else "octave")
+        _seed(matlab)
         self.stop_waiting()
         if not draws:
             _replace_pyplot(self.is_own)
@@ -178,7 +188,8 @@ class Check:
                 return
             deed = f"change {outside[0]}, which is outside the copy of its folder"
         for frame, _ in traceback.walk_stack(sys._getframe(1)):
-            if frame.f_globals.get("__name__") in _TRUSTED:
+            home = frame.f_globals.get("__name__", "")
+            if home in _TRUSTED or home.startswith(("octcompat._engine.", "numba.")):
                 return
             if self.is_own(frame):
                 break
@@ -190,7 +201,9 @@ class Check:
         self.program.__file__, sys.argv, sys.modules["__main__"] = path, [path], self.program
         sys.path.insert(0, os.getcwd())
         sys.addaudithook(self.guard)
-        threading.Timer(self.timeout, self.expire).start()
+        timer = threading.Timer(self.timeout, self.expire)
+        timer.daemon = True
+        timer.start()
         failure = None
         try:
             exec(compile(self.texts[0], path, "exec", dont_inherit=True), vars(self.program))
@@ -225,14 +238,27 @@ class Check:
         os.mkdir(os.path.join(self.root, "ended"))
         for name, value in found.items():
             if not name.startswith("_") and name != self.keep:
-                with contextlib.suppress(MemoryError):
-                    variables[name] = plain(value, self.root)
+                with contextlib.suppress(MemoryError, RecursionError):
+                    variables[name] = plain(value, self.root, {})
         with open(os.path.join(self.root, "ended", "part"), "wb") as file:
             pickle.dump((variables, failure, seconds, kept, self.escaped), file)
         os.rename(file.name, os.path.join(self.root, "result"))
         with contextlib.suppress(ValueError):
             sys.stdout.flush()
         os._exit(0)
+
+
+def _seed(matlab: bool) -> None:
+    """Seed the stream, and let `rng("shuffle")` leave it as it is."""
+    streams = importlib.import_module("octcompat._random")
+    (real := streams.rng)(SEED, dialect="matlab" if matlab else "octave")
+
+    @wraps(real)
+    def rng(*args: object, **options: object) -> object:
+        is_shuffle = args and isinstance(args[0], str) and args[0].lower() == "shuffle"
+        return real(real(), **options) if is_shuffle else real(*args, **options)
+
+    vars(streams)["rng"] = rng
 
 
 def _replace_pyplot(is_own: Callable[[FrameType], bool]) -> None:

@@ -17,7 +17,7 @@ from octcompat.parity.comparison import CLOCKS, subscript
 from octcompat.parity.report import ROUNDING_CAUSE, likely_cause
 from octcompat.parity.scripts.shadows import HANDLE
 from octcompat.port.check.child import CLASS_FIELD
-from octcompat.port.check.runs import Run
+from octcompat.port.check.runs import Run, is_made_up
 
 TOLERANCE = 1e-9
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)")
@@ -146,7 +146,7 @@ class _Judge:
 
     def _numbers(self, path: str, e: Array, a: Array) -> Iterator[_Parting]:
         apart = (e != a) & ((e == e) | (a == a))
-        if not apart.any():
+        if not apart.any() or not (apart := apart & ~is_made_up(e)).any():
             return
         tolerance = 1e-5 if self.lenient and e.dtype.char in "fF" else TOLERANCE
         given, is_integer = (e, a), e.dtype.kind in "iu"

@@ -17,12 +17,17 @@ from octcompat.parity.convert import to_exact, to_python
 from octcompat.parity.live.launching import MFILES, OctaveUnavailable, check_versions, find_octave
 from octcompat.parity.scripts.recorder import NOT_CODE
 from octcompat.parity.scripts.shadows import DRAWING, HANDLE, drawing_stand_ins, write_stand_ins
-from octcompat.port.check.child import CLASS_FIELD, EPOCH, SEED
-from octcompat.port.check.runs import SECONDS_TO_START, Failure, Run, settled, unfinished
+from octcompat.port.check.child import CLASS_FIELD, EPOCH, MADE_UP, SEED
+from octcompat.port.check.runs import (
+    SECONDS_TO_START,
+    Failure,
+    Run,
+    is_made_up,
+    settled,
+    unfinished,
+)
 from octcompat.port.check.scratch import Scratch, scratch_copy
 
-# What is read back from a figure is a NaN with these bits, which arithmetic passes on.
-MADE_UP = 0x7FF8_0000_0C7C_0000
 _CALL_FILE = "octcompat_call.m"
 _PASSED_ON = """
     exit quit input pkg rng tic toc time gettimeofday cputime
@@ -60,10 +65,12 @@ def run_octave(
     it is missing or too old.
     """
     octave = find_octave()
-    own = script.read_text(encoding) if text is None else text
+    own = (script.read_text(encoding) if text is None else text).removeprefix("\ufeff")
+    if text is None and (head := _FUNCTION.match(_code(own).lstrip())) and head[2] == script.stem:
+        own = text = f"{script.stem};"  # a function file runs by being called
     name = script.name if text is None else _CALL_FILE  # a function file stays there to be called
-    with scratch_copy(script, own) as scratch:
-        _prepare_files(scratch, name, own.removeprefix("\ufeff"), encoding)
+    with scratch_copy(script, f"{own} {script.read_text('latin-1')}") as scratch:
+        _prepare_files(scratch, name, own, encoding)
         (scratch.root / "stand-ins").mkdir()
         write_stand_ins(scratch.root / "stand-ins", _STAND_INS)
         job = {"ROOT": scratch.root, "SCRIPT": scratch.folder / name, "SEED": SEED, "EPOCH": EPOCH}
@@ -139,7 +146,7 @@ def _with_objects(text: str) -> str:
 
 def _contents(x: values.Value, scratch: Scratch) -> Value:
     """The same form as `child.plain` gives."""
-    if x.kind in ("function_handle", "octcompat_handle"):
+    if x.kind in ("function_handle", "octcompat_handle", "MException"):
         return ...
     if x.kind == "categorical":
         names = np.array(["", *to_python(x["categories"])], object)
@@ -155,7 +162,7 @@ def _contents(x: values.Value, scratch: Scratch) -> Value:
         items = [_contents(item, scratch) for item in x.items]
         return StructArray(items, x.shape) if x.kind == "struct" else value(cells(items, x.shape))
     if x.kind == "double":
-        is_unknown = (x.array == HANDLE) | (x.array.view(np.uint64) << 1 == np.uint64(MADE_UP * 2))
+        is_unknown = (x.array == HANDLE) | is_made_up(x.array)
         if is_unknown.any() and (is_unknown | (x.array == 0)).all():
             return ...
     found = to_exact(x)

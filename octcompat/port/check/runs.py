@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import octcompat
-from octcompat.core.values import Value, canonical
+from octcompat.core.values import Array, Value, canonical
 from octcompat.port.check import child
 from octcompat.port.check.scratch import Scratch, scratch_copy
 
@@ -85,6 +85,12 @@ def run_python(
 def unfinished(scratch: Scratch, ending: str, name: str, timeout: float) -> Run:
     failure = Failure(ending or child.TOO_SLOW.format(timeout), name)
     return Run(scratch.read("printed"), failure=failure, seconds=0 if ending else timeout)
+
+
+def is_made_up(x: Array) -> Array:
+    """Which elements came from a figure that Octave skipped."""
+    bits = x.view(np.uint64) if x.dtype == float else np.zeros(x.shape, np.uint64)
+    return np.asarray(bits << 1 == 2 * child.MADE_UP)  # of either sign
 
 
 def settled(variables: Mapping[str, Value]) -> dict[str, Value]:

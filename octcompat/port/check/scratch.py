@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from octcompat.io._values import decode
+from octcompat.port.check.child import restored
 
 MOST_COPIED, MOST_BYTES = 1000, 50 * 2**20
 MOST_PRINTED = 64 * 2**20
@@ -35,8 +36,7 @@ class Scratch:
         (self.folder / name).write_bytes(text.encode("utf-8", "surrogateescape"))
 
     def restored(self, text: str) -> str:
-        """A text in which paths are the user's again, and so the same in every run."""
-        return text.replace(str(self.root / "copy"), "").replace(str(self.root), "")
+        return restored(text, str(self.root))
 
     def read(self, name: str) -> str:
         with (self.root / name).open("rb") as file:

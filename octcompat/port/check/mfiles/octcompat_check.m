@@ -39,6 +39,9 @@ function out = octcompat_check (name, count, args)
     case "held"
       out = state.held;
     otherwise
+      if (strcmp (name, "delete") && ! (ischar (args{1}) || iscell (args{1})))
+        return;  % a part of a figure
+      end
       % Octave's own error messages are set by a program, makeinfo.
       if (! (state.trusting || any (strcmp ({dbstack().name}, "__makeinfo__"))))
         state.escaped = escape (state, name, args);
@@ -50,7 +53,7 @@ function out = octcompat_check (name, count, args)
         state.held = args;
         return;
       elseif (strcmp (name, "rng") && any (strcmpi (args, "shuffle")))
-        args{1} = state.seed;
+        args = {state.real.rng()};
       end
       was_trusting = state.trusting;
       state.trusting |= any (strcmp (name, {"copyfile", "movefile", "ls", "pkg"}));
@@ -180,5 +183,8 @@ function finish (state, message, stack)
   end
   fclose (file);
   builtin ("rename", "part", "result");
-  kill (getpid (), 9);  % `quit` would run the script's cleanup blocks, and its atexit functions
+  if (isunix ())
+    kill (getpid (), 9);  % `quit` would run the script's cleanup blocks and its atexit functions
+  end
+  builtin ("quit", "force");
 end
