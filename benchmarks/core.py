@@ -1,4 +1,4 @@
-"""octcompat.core, on 3 x 3 and on a million elements."""
+"""octcompat.core, on 3 x 3, on a million elements, and on the products of a digits network."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from benchmarks.timing import Row, octave_time, python_time
 from octcompat import core
 
 _SETUP = "rng (1); A = rand (n); B = randn (n); v = B(:); b = B(:, 1); k = randperm (n); m = B > 0"
+_SETUP += "; r = A(1, :); x = A(1)"
 # Octave's code, and ours.
 JOBS = {
     "A + B": "core.plus(A, B)",
@@ -62,7 +63,62 @@ SMALL_JOBS = {
     "numel (A)": "core.numel(A)",
     "reshape (A, 1, [])": "core.reshape(A, 1, None)",
     "num2str (pi)": "core.num2str(core.pi)",
+    # The rest of a small training loop.
+    "r * A": "core.mtimes(r, A)",
+    "r * b": "core.mtimes(r, b)",
+    "b * r": "core.mtimes(b, r)",
+    "0.5 * A": "core.mtimes(0.5, A)",
+    "1 ./ b": "core.rdivide(1, b)",
+    "-b": "core.uminus(b)",
+    "b'": "core.ctranspose(b)",
+    "x * x": "core.mtimes(x, x)",
+    "x ^ 2": "core.mpower(x, 2)",
+    "x < 1": "core.lt(x, 1)",
+    "exp (x)": "core.exp(x)",
+    "k == 2": "core.eq(k, 2)",
+    "m .* A": "core.times(m, A)",
+    "m & m": "core.and_(m, m)",
+    "! m": "core.not_(m)",
+    "double (m)": "core.double(m)",
+    "sum (b)": "core.sum(b)",
+    "sum (m)": "core.sum(m)",
+    "mean (b)": "core.mean(b)",
+    "[~, i] = max (b)": "core.max(b, nargout=2)",
+    "[1, r]": "core.horzcat(1, r)",
+    "[1; b]": "core.vertcat(1, b)",
+    "[x, x]": "core.horzcat(x, x)",
+    "(1:n) + 1": "core.plus(core.colon(1, n), 1)",
+    "size (A)": "core.size(A)",
+    "[i, j] = size (A)": "core.size(A, nargout=2)",
+    "length (r)": "core.length(r)",
+    "isempty (r)": "core.isempty(r)",
+    "ones (n, 1)": "core.ones(n, 1)",
+    "zeros (size (A))": "core.zeros(core.size(A))",
+    "rand ()": "core.rand()",
+    "rand (n, 1)": "core.rand(n, 1)",
+    "randn (n, n)": "core.randn(n, n)",
+    "randperm (n)": "core.randperm(n)",
+    "floor (x)": "core.floor(x)",
+    "sign (b)": "core.sign(b)",
+    "sprintf ('%d: %.4f', n, x)": "core.sprintf('%d: %.4f', n, x)",
 }
+_NETWORK = "rng (1); X = rand (5000, 401); W = rand (25, 401); V = W'; D = rand (5000, 25)"
+PRODUCTS = {
+    "X * V": "core.mtimes(X, V)",
+    "X * W'": "core.mtimes(X, core.ctranspose(W))",
+    "D' * X": "core.mtimes(core.ctranspose(D), X)",
+    "W * X'": "core.mtimes(W, core.ctranspose(X))",
+    "X' * D(:, 1)": "core.mtimes(core.ctranspose(X), core.index(D, ':', 1))",
+}
+
+
+def _rows(octave, jobs, names, setup, size, target) -> Iterator[Row]:
+    for code, ours in jobs.items():
+        statement = code if " = " in code else f"y = {code}"
+        theirs = octave_time(octave, statement, {"n": names["n"]}, setup)
+        job = eval(f"lambda: {ours}", names)
+        python_time(job)  # a loop may be compiled part of the way through this
+        yield Row(f"`{code}`", size, python_time(job), {"Octave": theirs}, {"Octave": target})
 
 
 def measure(octave) -> Iterator[Row]:
@@ -72,10 +128,7 @@ def measure(octave) -> Iterator[Row]:
         A, B = oc.rand(n), oc.randn(n)
         names = {"core": core, "n": n, "A": A, "B": B, "k": core.randperm(n), "m": B > 0}
         names |= {"v": core.index(B, ":"), "b": core.index(B, ":", 1)}
-        for code, ours in jobs.items():
-            statement = code if " = " in code else f"y = {code}"
-            theirs = octave_time(octave, statement, {"n": n}, _SETUP)
-            job = eval(f"lambda: {ours}", names)
-            python_time(job)  # a loop may be compiled part of the way through this
-            seconds = python_time(job)
-            yield Row(f"`{code}`", f"{n} x {n}", seconds, {"Octave": theirs}, {"Octave": target})
+        names |= {"r": core.index(A, 1, ":"), "x": core.index(A, 1)}
+        yield from _rows(octave, jobs, names, _SETUP, f"{n} x {n}", target)
+    names |= {"X": oc.rand(5000, 401), "W": (W := oc.rand(25, 401)), "D": oc.rand(5000, 25)}
+    yield from _rows(octave, PRODUCTS, names | {"V": W.T.copy("F")}, _NETWORK, "5000 x 401", 1)
