@@ -257,7 +257,7 @@ def _dividing(name: str, summary: str) -> Callable[[Value, Value], Value]:
     return row(name, body, summary)
 
 
-mod = _dividing("mod", "The remainder, with the sign of `y`.")
+mod: Callable[[Value, Value], Value] = _dividing("mod", "The remainder, with the sign of `y`.")
 rem = _dividing("rem", "The remainder, with the sign of `x`.")
 
 

@@ -3,12 +3,16 @@
 import functools
 import math
 from collections.abc import Callable
-from types import ModuleType
+from types import SimpleNamespace
 
 import numpy as np
 
 from octcompat._engine.effort import in_parts, pays_to_compile
 from octcompat._octave.values import Floats
+
+KERNELS: dict[str, Callable[..., object]] = {}  # those that are loaded
+_PATIENCE = 0.02  # seconds
+_plain = SimpleNamespace(seconds=0.0)
 
 
 def exp(values: Floats) -> Floats:
@@ -19,17 +23,31 @@ def log(values: Floats) -> Floats:
     return apply("log", values)
 
 
+def kernel_for(name: str, seconds: float) -> Callable[..., object] | None:
+    """One of `kernels`, once plain work has cost about as much as loading. This call adds to it."""
+    if name not in KERNELS:
+        _plain.seconds += seconds
+        if _plain.seconds < _PATIENCE:
+            return None
+        from octcompat._engine.loader import python_function
+
+        KERNELS[name] = python_function(f"octcompat.core.kernels.{name}")
+    return KERNELS[name]
+
+
 def apply(name: str, values: Floats) -> Floats:
     """The function of that name in `math`, with Inf or NaN where that would raise."""
     if values.flags.f_contiguous and not values.flags.c_contiguous:
         return apply(name, values.T).T
     flat = values.astype(np.float64, copy=False).ravel()
-    if name != "cbrt" and pays_to_compile(name, 1e-6 + 5e-8 * len(flat)):
-        out, loop = np.empty(len(flat)), _compiled(name)  # Numba has no cbrt of the C library's
-        if len(flat) < 256:
-            loop(flat, out)
-        else:
-            in_parts(len(flat), lambda part: loop(flat[part], out[part]))
+    loop, seconds = None, 1e-6 + 5e-8 * len(flat)
+    if name in ("exp", "log", "tanh") and flat.flags.aligned:
+        loop = kernel_for(name, seconds)
+    elif name != "cbrt" and pays_to_compile(name, seconds):  # Numba's cbrt is not the C library's
+        loop = _compiled(name)
+    if loop:
+        out = np.empty(len(flat))
+        in_parts(len(flat), lambda part: loop(flat[part], out[part]))
         return out.reshape(values.shape)
     try:
         out = np.fromiter(map(getattr(math, name), flat.tolist()), np.float64, len(flat))
@@ -41,17 +59,7 @@ def apply(name: str, values: Floats) -> Floats:
 
 
 @functools.cache
-def compiled_kernels() -> ModuleType:
-    import octcompat.core.kernels
-
-    return octcompat.core.kernels
-
-
-@functools.cache
 def _compiled(name: str) -> Callable[[Floats, Floats], None]:
-    if name == "exp":
-        whole_array: Callable[[Floats, Floats], None] = compiled_kernels().exp
-        return whole_array
     from octcompat._engine.compiler import kernel
 
     function = getattr(math, name)

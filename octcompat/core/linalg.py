@@ -385,7 +385,8 @@ def null(x: Value) -> Value:
 def cond(x: Value, p: Value = 2) -> Value:
     """The condition number."""
     a = _matrix("cond", x, finite=True)
-    return np.linalg.cond(a, p if isinstance(p, str) else number("cond", p)).real if a.size else 0
+    order: Value = p if isinstance(p, str) else number("cond", p)
+    return np.linalg.cond(a, order).real if a.size else 0
 
 
 orth = row(

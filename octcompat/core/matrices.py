@@ -1,17 +1,16 @@
 """The product and the square solve, operation for operation as the reference BLAS and LAPACK."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from octcompat._engine.effort import in_parts, pays_to_compile, plain_or_compiled, quiet
+from octcompat._engine.effort import in_parts, plain_or_compiled, quiet
 from octcompat._octave.errors import warn
 from octcompat._octave.values import Floats
-from octcompat.core.libm import compiled_kernels
+from octcompat.core.libm import kernel_for
 from octcompat.core.sums import ordered_sum
 from octcompat.core.values import DOUBLE, Array, check_room
 
 _BLOCK = 2**16  # products held at a time
+SMALL_PRODUCT = 1000  # products below which setting up the engine's tiles does not pay
 
 
 def product(a: Array, b: Array) -> Array:
@@ -20,19 +19,27 @@ def product(a: Array, b: Array) -> Array:
     work = rows * depth * columns
     if rows * columns > 2**24:
         check_room("operator *", (rows, columns))
-    if a.dtype != DOUBLE or not work or not pays_to_compile(product, 6e-6 + 3e-9 * work):
+    name = "small_product" if work < SMALL_PRODUCT or rows * columns == 1 else "product"
+    is_double = a.dtype == DOUBLE == b.dtype
+    if not (is_double and work) or not (multiply := kernel_for(name, 6e-6 + 3e-9 * work)):
         return quiet().run(_plain_product, a, b)
-    multiply: Callable[[Array, Array], Array] = compiled_kernels().product
     if not (a.flags.aligned and b.flags.aligned):  # the kernel steps by whole doubles
         a, b = a.copy(), b.copy()
-    if work < 2**21:
-        return multiply(a, b)
-    # The kernel's lanes run along the rows of the result, so make those the long side.
-    if (1 < columns < 8 <= rows) or (rows == 1 < columns and b.flags.c_contiguous):
-        return multiply(b.T, a.T).T
-    result = np.empty((rows, columns))
-    in_parts(rows, lambda part: np.copyto(result[part], multiply(a[part], b)), depth * columns)
-    return result
+    # The kernel copies `b` and runs its lanes along the result's rows, so `b` should be the smaller
+    # unless it is too narrow to fill them.
+    is_row_of_many = rows == 1 < columns and b.flags.c_contiguous
+    if is_turned := work > 2**14 and (
+        8 <= rows < columns or 1 < columns < 8 <= rows or is_row_of_many
+    ):
+        a, b = b.T, a.T
+    result = np.empty((len(a), b.shape[1]))
+
+    def fill(part: slice) -> None:
+        if multiply(a[part], b, result[part]) is False:
+            raise MemoryError
+
+    in_parts(len(a), fill, b.size if work >= 2**21 else 0)
+    return result.T if is_turned else result
 
 
 def _plain_product(a: Array, b: Array) -> Array:

@@ -70,7 +70,7 @@ def fminunc(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> 
     jac: Value = has_gradient or "3-point"
     with np.errstate(all="ignore"):
         found = minimize(
-            cost, start, (), "L-BFGS-B", jac, callback=stop_at_a_short_step, options=limits
+            cost, start, method="L-BFGS-B", jac=jac, callback=stop_at_a_short_step, options=limits
         )
     x, slope = (z.reshape(array(x0).shape, order="F") for z in (found.x, found.jac))
     return *_results(x, found, found.status != 1), slope
@@ -86,7 +86,7 @@ def fminsearch(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) 
     limits: Value = {"maxiter": option("MaxIter", most), "maxfev": option("MaxFunEvals", most)}
     limits |= {"xatol": option("TolX", 1e-4), "fatol": option("TolFun", 1e-4)}
     with np.errstate(all="ignore"):
-        found = minimize(lambda x: evaluate(x)[0][0], start, (), "Nelder-Mead", options=limits)
+        found = minimize(lambda x: evaluate(x)[0][0], start, method="Nelder-Mead", options=limits)
     return _results(found.x.reshape(array(x0).shape, order="F"), found, found.success)
 
 

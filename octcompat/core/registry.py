@@ -13,7 +13,7 @@ import numpy as np
 from octcompat._engine.effort import quiet
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, octave_arity, refuse_unpacking
 from octcompat._octave.errors import OctaveError
-from octcompat.core.shortcuts import SHORTCUTS
+from octcompat.core.shortcuts import DECLINING, OPERATORS, SHORTCUTS
 from octcompat.core.spellings import SPELLINGS, Spelling
 from octcompat.core.values import Value, object_class, value, whole
 
@@ -143,15 +143,17 @@ def function(
             try:
                 if options:
                     result = quiet().run(shortcut, *args, **options)
-                elif len(args) == 2:  # spreading the arguments would cost a fifth of an operator
-                    result = quiet().run(shortcut, args[0], args[1])
+                elif len(args) == 1:  # which is quicker than spreading it
+                    result = quiet().run(shortcut, args[0])
                 else:
                     result = quiet().run(shortcut, *args)
-            except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError):
+            except DECLINING:
                 result = None
             return call(*args, **options) if result is None else result
 
         made = hurried if name in SHORTCUTS else call
+        if name in OPERATORS:
+            made = functools.wraps(body)(OPERATORS[name](call))
         if listed:
             FUNCTIONS[name] = Function(body.__name__, made, outputs, SPELLINGS.get(name, ()))
         return made

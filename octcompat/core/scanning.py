@@ -169,7 +169,7 @@ def _scanned(s: str, template: Value, size: Value) -> tuple[tuple[Value, ...], i
         steps.append((re.compile(body, re.S), None if star else kind, int(width or 0)))
     singly = isinstance(size, str)
     most, place, items = math.inf if singly else reals("sscanf", size).prod(), 0, []
-    codes: list[float] = []
+    codes: list[Value] = []
     start, kinds = -1, [kind for _, kind, _ in steps if kind]
     while place > start and not (singly and start == 0):
         start = place
@@ -261,7 +261,7 @@ def _columns(caller: str, s: str, template: Value = "", *args: Value) -> tuple[l
             kinds += [] if star else [kind]
         elif literal:
             source += gap + re.escape(literal)
-    record, rows, last = re.compile(source), [], len(s.rstrip())
+    record, rows, last = re.compile(source), list[tuple[str, ...]](), len(s.rstrip())
     while place < last and len(rows) != most:
         if not (match := record.match(s, place)) or match.end() == place:
             raise ValueError(f"the text does not fit the format at {s[place:].lstrip()[:40]!r}")
@@ -291,9 +291,11 @@ def _columns(caller: str, s: str, template: Value = "", *args: Value) -> tuple[l
 @function(library=True)
 def textscan(source: Value, *args: Value) -> Value:
     """A cell of the columns of a text or an open file. A line that does not fit is an error."""
-    scan = lambda s: _columns("textscan", s, *args)  # noqa: E731
-    found = scan(source)[0] if isinstance(source, str) else _from_file("textscan", source, scan)
-    return Cell(map(value, found))
+    if isinstance(source, str):
+        return Cell(map(value, _columns("textscan", source, *args)[0]))
+    return Cell(
+        map(value, _from_file("textscan", source, lambda s: _columns("textscan", s, *args)))
+    )
 
 
 @function(ANY_NUMBER, library=True)

@@ -43,7 +43,7 @@ def filter(
     start = (
         floats("filter", state).reshape(shape, order="F") if array(state).size else np.zeros(shape)
     )
-    y, last = lfilter(top, bottom, along.matrix, 0, start)
+    y, last = lfilter(top, bottom, along.matrix, axis=0, zi=start)
     dtype = common_class([floats("filter", z) for z in (b, a, x, state)])
     return cast(along.unfold(y), dtype), cast(last, dtype)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import postpad
-from octcompat.core.elementwise import erfc, erfcinv
+from octcompat.core.elementwise import erfc, erfcinv, exp, log
 from octcompat.core.environment import path_text, randn
-from octcompat.core.libm import exp, log
 from octcompat.core.linalg import chol
 from octcompat.core.operators import horzcat, mrdivide, mtimes, plus, rdivide
 from octcompat.core.reductions import Along, max, min, stable_order, sum, sumsq
@@ -138,7 +137,7 @@ nanmax = row("nanmax", lambda *args, nargout=1: max(*args, nargout=nargout), "`m
 nanmin = row("nanmin", lambda *args, nargout=1: min(*args, nargout=nargout), "`min`.", 2)
 
 
-def _dummyvar(groups: Array) -> Array:
+def _dummyvar(groups: Array) -> Value:
     if not ((groups >= 1) & (groups % 1 == 0)).all():
         raise ValueError("GROUP must be positive integers")
     check_room("dummyvar", (groups.size, int(groups.max())))
@@ -287,7 +286,7 @@ def rgb2gray(image: Value) -> Value:
     return cast(gray * np.iinfo(a.dtype).max if a.dtype.kind == "u" else gray, a.dtype)
 
 
-def _mat2gray(x: Array, limits: Value = None) -> Array:
+def _mat2gray(x: Array, limits: Value = None) -> Value:
     low, high = (min(x, None, "all"), max(x, None, "all")) if limits is None else limits.ravel()
     return np.clip(x if low == high else (x - low) / (high - low), 0, 1)
 

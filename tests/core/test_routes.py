@@ -1,8 +1,10 @@
 """Every route to a result has the same bits: plain or compiled, shared or not, plainly spelt."""
 
+import contextlib
 import functools
 import itertools
 import math
+import subprocess
 import sys
 import warnings
 
@@ -10,9 +12,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import octcompat as oc
 from octcompat import core
 from octcompat._engine import effort
-from octcompat.core import libm, matrices, shortcuts, sums
+from octcompat.core import libm, shortcuts, sums
 from octcompat.core.registry import function
 from octcompat.core.spellings import SPELLINGS
 from tests.octave_parity.core_calls import distance
@@ -23,8 +26,12 @@ DRAWS = np.random.default_rng(1)
 def both_ways(monkeypatch, function, *args):
     found = []
     for pays in (False, True):
-        for module in (effort, libm, matrices, shortcuts, sums):
+        for module in (effort, libm, shortcuts, sums):
             monkeypatch.setattr(module, "pays_to_compile", lambda *_, pays=pays: pays)
+        monkeypatch.setattr(libm, "_PATIENCE", 0 if pays else math.inf)
+        libm.KERNELS.clear()
+        if pays:
+            function(*args)  # a shortcut uses a kernel once it is loaded
         found.append(function(*args))
     return found
 
@@ -108,7 +115,7 @@ def test_solving_and_norms(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", shortcuts.SHORTCUTS)
+@pytest.mark.parametrize("name", shortcuts.SHORTCUTS | shortcuts.OPERATORS)
 def test_a_shortcut_gives_what_the_general_function_gives(monkeypatch, name):
     """With plain loops and with compiled ones."""
     special = np.array([[0.0, -0.0, np.nan], [np.inf, -1, 2], [-0.0, 0.5, -np.inf]])
@@ -120,8 +127,27 @@ def test_a_shortcut_gives_what_the_general_function_gives(monkeypatch, name):
         np.zeros((2, 0)),
         special > 0,
         np.array([0, -0.0]),
+        np.array([2**62, -3, 2]),
+        np.array([[True], [False], [True]]),
     ]
-    scalars = [0, -0.0, 1, 2, 3, -1, 9, 0.5, -2.5, np.inf, np.nan, None]
+    scalars = [
+        0,
+        -0.0,
+        1,
+        2,
+        3,
+        -1,
+        9,
+        0.5,
+        -2.5,
+        np.inf,
+        np.nan,
+        None,
+        2**62,
+        np.True_,
+        np.False_,
+        "ab",
+    ]
     calls = [(x,) for x in (*arrays, *scalars, wide, wide > 3, wide[:, 0])]
     calls += [(x, y) for x in arrays + scalars for y in arrays + scalars]
     calls += [
@@ -132,14 +158,16 @@ def test_a_shortcut_gives_what_the_general_function_gives(monkeypatch, name):
     ]
     row, taken = core.FUNCTIONS[name], 0
 
-    shortcut = shortcuts.SHORTCUTS[name]
-    monkeypatch.delitem(shortcuts.SHORTCUTS, name)
+    shortcut = shortcuts.SHORTCUTS.get(name) or shortcuts.OPERATORS[name](lambda *_, **__: None)
+    monkeypatch.delitem(
+        shortcuts.OPERATORS if name in shortcuts.OPERATORS else shortcuts.SHORTCUTS, name
+    )
     general = function(row.outputs, listed=False)(row.call.__wrapped__)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         for args, options in itertools.product(calls, [{}, {"nargout": 2}]):
             try:
                 found = both_ways(monkeypatch, functools.partial(shortcut, **options), *args)
-            except (ArithmeticError, LookupError, TypeError, ValueError):
+            except shortcuts.DECLINING:
                 continue
             if found := [one for one in found if one is not None]:
                 wanted, taken = general(*args, **options), taken + 1
@@ -148,6 +176,39 @@ def test_a_shortcut_gives_what_the_general_function_gives(monkeypatch, name):
                         assert distance(*pair) == 0, args
                         assert np.shape(pair[0]) == np.shape(pair[1]), args
     assert taken
+
+
+@pytest.mark.parametrize("big", [2**62, np.int64(2**62), np.full(3, 2**62), np.full((2, 2), 2**62)])
+def test_plain_integers_are_doubles_and_do_not_wrap_round(big):
+    for name in ("plus", "times", "power", "mtimes", "kron", "dot", "horzcat", "mod", "max"):
+        for other in (big, 3, np.int64(3)):
+            with contextlib.suppress(oc.OctaveError):  # for sizes that do not conform
+                ours = core.FUNCTIONS[name].call(big, other)
+                assert distance(ours, core.FUNCTIONS[name].call(big * 1.0, other * 1.0)) == 0
+    for name in (
+        "sum",
+        "prod",
+        "cumsum",
+        "cumprod",
+        "sumsq",
+        "mean",
+        "uminus",
+        "abs",
+        "norm",
+        "var",
+    ):
+        assert distance(*(core.FUNCTIONS[name].call(x) for x in (big, big * 1.0))) == 0
+    assert np.all(core.times(core.plus(big, big), 10**20) == 2.0**63 * 1e20)
+
+
+@pytest.mark.slow
+def test_a_training_loop_does_without_numba():
+    loop = "for _ in range(9000): core.log(core.exp(core.tanh(core.mtimes(A, A))))"
+    check = "print(len(core.libm.KERNELS), 'numba' in sys.modules)"
+    code = f"import sys; from octcompat import core; A = core.magic(3)\n{loop}\n{check}"
+    for _ in range(2):  # the first run may have to compile
+        said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert said.split() == ["4", "False"]
 
 
 def example(kind, place):
