@@ -138,6 +138,11 @@ def test_a_real_difference_is_named_before_an_earlier_rounding():
     assert found.cause.startswith("c is 2")
 
 
+def test_a_later_variable_may_show_the_cause():
+    found = compare(Run("", {"w": 0.5, "loss": v}), Run("", {"w": 0.537, "loss": v[:-1]}))
+    assert found.cause.startswith("w is 0.537, not 0.5. loss is 1x5, not 1x6. Likely cause: off by")
+
+
 def test_names_are_matched_and_required():
     expected = Run(variables={"lambda": 1, "np": 2, "gone": 3, "a": 4, "a_": 5})
     actual = Run(variables={"lambda_": 1, "count": 2, "a": 4, "a_": 5, "new": 6})

@@ -82,15 +82,16 @@ _DRAWING = """
     findall findobj fmesh fontsize fplot fsurf gca gcf gco get getframe gobjects gplotmatrix
     graphics_toolkit grid groot gscatter gtext heatmap hggroup hgsave hidden histfit histogram
     histogram2 hold image imagesc imshow isaxes isfigure isgraphics ishandle ishghandle ishold
-    legend light lighting line linkaxes loglog lsline material mesh meshc meshz movegui movie msgbox
-    newplot nexttile normplot orient pan parallelcoords pareto patch pbaspect pcolor pie pie3 plot
-    plot3 plotconfusion plotmatrix plotPartialDependence plotroc plotyy polar polarplot print
-    probplot qqplot quiver quiver3 rectangle refline refresh ribbon rotate3d saveas savefig scatter
-    scatter3 scatterhist semilogx semilogy set sgtitle shading shg slice sortClasses spy stairs stem
-    stem3 subplot subtitle suptitle surf surface surfc surfl swarmchart text tiledlayout title
-    trimesh triplot trisurf uicontrol uiwait view waitbar waitfor waitforbuttonpress waterfall
-    xlabel xlim xline xtickangle xtickformat xticklabels xticks ylabel ylim yline ytickangle
-    ytickformat yticklabels yticks yyaxis zlabel zlim zoom ztickangle zticklabels zticks
+    isvalid legend light lighting line linkaxes loglog lsline material mesh meshc meshz movegui
+    movie msgbox newplot nexttile normplot orient pan parallelcoords pareto parula patch pbaspect
+    pcolor pie pie3 plot plot3 plotconfusion plotmatrix plotPartialDependence plotroc plotyy polar
+    polarplot print probplot qqplot quiver quiver3 rectangle refline refresh ribbon rotate3d saveas
+    savefig scatter scatter3 scatterhist semilogx semilogy set sgtitle shading shg slice sortClasses
+    spy stairs stem stem3 subplot subtitle suptitle surf surface surfc surfl swarmchart text
+    tiledlayout title trimesh triplot trisurf uicontrol uiwait view waitbar waitfor
+    waitforbuttonpress waterfall xlabel xlim xline xtickangle xtickformat xticklabels xticks ylabel
+    ylim yline ytickangle ytickformat yticklabels yticks yyaxis zlabel zlim zoom ztickangle
+    zticklabels zticks
 """
 DRAWING = _DRAWING.split()
 

@@ -20,6 +20,7 @@ from octcompat.port.check.child import CLASS_FIELD
 from octcompat.port.check.runs import Run, is_made_up
 
 TOLERANCE = 1e-9
+_LIKELY = "Likely cause:"
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)")
 _HANDLE = re.compile(rf"\s*(?<![\d.]){HANDLE}(?!\d)")
 
@@ -92,13 +93,17 @@ def compare(
     if not (every or shared or expected.printed.strip()):
         every = [_Parting(False, "Nothing was printed, and no variable is in both runs.")]
     first = min(every, key=lambda parting: parting.is_rounding, default=None)
+    said = first.said if first else ""
+    if first in partings.values() and _LIKELY not in said:  # a later variable may show the cause
+        hints = (x.said for x in partings.values() if _LIKELY in x.said and not x.is_rounding)
+        said = f"{said} {next(hints, '')}".strip()
     return Comparison(
         "identical" if first is None else "rounding" if first.is_rounding else "different",
         tuple(name for name, parting in partings.items() if not parting.is_rounding),
         tuple(name for name, parting in partings.items() if parting.is_rounding),
         line,
         len(shared),
-        first.said if first else "",
+        said,
     )
 
 
@@ -273,7 +278,7 @@ def _described(x: Array) -> str:
 
 
 def _with_cause(said: str, cause: str | None) -> str:
-    return f"{said} Likely cause: {cause}." if cause else said
+    return f"{said} {_LIKELY} {cause}." if cause else said
 
 
 def _cause_of_shape(e: Array, a: Array) -> str | None:

@@ -13,9 +13,9 @@ function out = octcompat_drawn (name, count, args, handle, unknown)
           result = zeros (256, 3) + unknown;
         end
       end
-    case "colormap"
+    case {"colormap", "parula"}
       result = zeros (256, 3) + unknown;
-    case {"ishandle", "ishghandle", "isgraphics", "isfigure", "isaxes"}
+    case {"ishandle", "ishghandle", "isgraphics", "isfigure", "isaxes", "isvalid"}
       result = true;
     case {"ishold", "waitforbuttonpress"}
       result = false;
