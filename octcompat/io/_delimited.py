@@ -25,6 +25,7 @@ from octcompat.io._fields import (
 )
 from octcompat.io._grid import Area, Grid, RawColumn
 from octcompat.io._layout import FEW_ROWS, MANY_ROWS, Hints, Layout, Row
+from octcompat.io._numbers import json_numbers
 from octcompat.io._values import Array, FileError
 
 if TYPE_CHECKING:
@@ -79,11 +80,9 @@ class DelimitedText(Grid):
 
     def layout(self, hints: Hints) -> Layout:
         clean = self.clean
-        if clean and (not hints.wants_names or (clean.names and hints == Hints())):
+        if clean and clean.names and hints == Hints():
             width = clean.matrix.shape[1]
-            return Layout(
-                [Row(self._first_line + bool(clean.names), [])], width, width, clean.names
-            )
+            return Layout([Row(self._first_line + 1, [])], width, width, clean.names)
         layout = super().layout(hints)
         if self._may_be_decimal_comma and layout.sample and not layout.names:
             first, pairs = next(self.rows()).fields, [",".join(r.fields) for r in layout.sample]
@@ -264,16 +263,28 @@ def _clean_table(text: str, separator: str | None) -> _CleanTable | None:
         first, body = "", text
     if body.translate(_NOT_IN_NUMBERS) or not body.strip() or re.search('["#%;|]', first):
         return None
-    delimiter = None if separator == " " else separator
-    names = [name.strip() for name in first.split(delimiter)] if first else []
+    names = [name.strip() for name in first.split(separator.strip(" ") or None)] if first else []
     try:
-        matrix = np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+        matrix = _matrix(body, separator)
     except (ValueError, TypeError):
         return None
     are_names = len(names) == matrix.shape[1] and set(map(Notation().kind, names)) == {"word"}
     if (names and not are_names) or may_have_lost_digits(matrix):
         return None
     return _CleanTable(separator, names, matrix)
+
+
+def _matrix(body: str, separator: str) -> Array:
+    data, mark = body.rstrip("\n").encode(), separator.encode()
+    frame = data.translate(None, b"0123456789+-.eE") + b"\n"
+    columns, rows = frame.index(b"\n") + 1, frame.count(b"\n")
+    is_even = len(frame) == rows * columns and frame == (mark * (columns - 1) + b"\n") * rows
+    if is_even and separator in ",\t ":
+        numbers = json_numbers(data.replace(mark, b",").replace(b"\n", b","), np.dtype(float))
+        if numbers is not None:
+            return numbers.reshape(rows, columns)
+    delimiter = None if separator == " " else separator
+    return np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
 
 
 def with_line_feeds(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -64,26 +65,27 @@ class Level(NamedTuple):
 
 def is_trained_network(fields: Mapping[str, Any]) -> bool:
     """Whether these are the fields of a struct from `fcnntrain`."""
-    return {"LayerWeights", "Activations", "Loss"} <= fields.keys()
+    return "LayerWeights" in fields and "Activations" in fields and "Loss" in fields
 
 
 def simplify(value: Any) -> Any:
     """Make vectors 1-D, 1x1 arrays scalars, vector cells lists, and text arrays of `str`."""
-    if isinstance(value, SimpleNamespace):
-        return _simplify_struct(vars(value))
-    if isinstance(value, StructArray):
-        return StructArray(map(simplify, value), value.shape, value.fields)
     if not isinstance(value, np.ndarray):
+        if isinstance(value, str):
+            return value
+        if isinstance(value, SimpleNamespace):
+            return _simplify_struct(vars(value))
+        if isinstance(value, StructArray):
+            return StructArray(map(simplify, value), value.shape, value.fields)
         return value[0] if is_pandas(value, "DatetimeIndex") and len(value) == 1 else value
-    if value.dtype.kind == "T" and value.size > 1 and not np.isnan(value).any():
-        return _simplify_cell(value)
-    if value.dtype == object:
-        return _simplify_cell(value)
-    if value.dtype == CHAR:
-        return _simplify_chars(value)
-    if value.shape == (1, 1):
+    if (kind := value.dtype.kind) in "OST":
+        if kind == "O" or (kind == "T" and value.size > 1 and not np.isnan(value).any()):
+            return _simplify_cell(value)
+        if value.dtype == CHAR:
+            return _simplify_chars(value)
+    if (shape := value.shape) == (1, 1):
         return value[0, 0]
-    return value.reshape(-1) if _is_vector(value) else value
+    return value.reshape(-1) if len(shape) == 2 and 1 in shape else value
 
 
 def _is_vector(array: Array) -> bool:
@@ -92,6 +94,10 @@ def _is_vector(array: Array) -> bool:
 
 def _is_numeric(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "fciub"
+
+
+def _are_numeric(arrays: list[Array]) -> bool:
+    return all(dtype.kind in "fciub" for dtype in set(map(attrgetter("dtype"), arrays)))
 
 
 def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
@@ -103,14 +109,15 @@ def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
         codes = simple["Activations"]
         if _is_numeric(codes) and codes.dtype == float and np.isin(codes, np.arange(256)).all():
             simple["Activations"] = codes.astype(np.int64)
-    return struct(simple)
+    return SimpleNamespace(**simple)
 
 
 def _simplify_cell(array: Array) -> Any:
     elements = elements_of(array)
-    is_text = are_all_text(elements)
-    if not is_text and not common_layout(elements):
-        elements = [item if _is_numeric(item) else simplify(item) for item in elements]
+    types = set(map(type, elements))
+    is_text = types == {str}
+    if not (is_text or (types == {np.ndarray} and _are_numeric(elements))):
+        elements = [x if type(x) is str or _is_numeric(x) else simplify(x) for x in elements]
         is_text = are_all_text(elements)
     if is_text:
         return _text_array(elements, {}).reshape(
@@ -124,7 +131,12 @@ def _simplify_chars(chars: Array) -> Any:
         return chars
     if chars.size == 0:
         return ""
-    return _text_array(char_rows(chars), {_CHAR_COLUMNS: chars.shape[1]})
+    codes, metadata = chars.view(np.int8), {_CHAR_COLUMNS: chars.shape[1]}
+    if codes.min() <= 0 or codes.size > _PADDING_ALWAYS_ALLOWED:  # not plain ASCII, or vast
+        return _text_array(char_rows(chars), metadata)
+    width = 1 + np.flatnonzero((codes != ord(" ")).any(axis=0)).max(initial=0)
+    rows = codes[:, :width].astype(np.uint32, order="C").view(f"U{width}")[:, 0]
+    return np.strings.rstrip(rows, " ").view(np.dtype(f"U{width}", metadata=metadata))
 
 
 def _text_array(strings: list[str], metadata: dict[str, int]) -> Array:

@@ -3,15 +3,46 @@
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from octcompat.io._source import Request
+from octcompat.io._source import BLOCK_BYTES, Request
 from octcompat.io._values import Array, FileError, Shape, StructArray, elements_of, struct
 
+BETWEEN_RUNS = 48  # elements that are read one by one
 _TOLERANCE = 3 * sys.float_info.epsilon
 _BYTES_PER_STRUCT = 2**10  # generous, since an array without fields takes no room in the file
+
+
+class SmallMatrix(NamedTuple):
+    """What a header says of a real matrix. Cells and structs hold thousands with the same one."""
+
+    size: int  # in bytes
+    shape: Shape
+    stored: np.dtype[Any]
+    dtype: np.dtype[Any]
+
+    def build(self, data: bytes) -> Array:
+        _, shape, stored, dtype = self
+        matrix: Array = np.ndarray(shape, stored, bytearray(data), 0, None, "F")
+        return matrix if stored is dtype else matrix.astype(dtype)
+
+    def run(self, data: bytes, header: bytes, stride: int) -> list[Array]:
+        """The matrices that `data` starts with, each behind `header`, as views of one array."""
+        count = len(data) // stride
+        if count < 2 or not (data.startswith(header) and data.startswith(header, stride)):
+            return []
+        is_other = np.ndarray(count, f"S{len(header)}", data, 0, stride) != header
+        count = int(is_other.argmax()) or count
+        strides = stride, self.stored.itemsize
+        rows = np.ndarray((count, math.prod(self.shape)), self.stored, data, len(header), strides)
+        return list(rows.astype(self.dtype).reshape(count, *self.shape[::-1]).mT)
+
+
+def run_length(left: int, last_run: int, stride: int) -> int:
+    """How many bytes to search for the next run of like matrices."""
+    return min(stride * min(left, 64 + 8 * last_run), BLOCK_BYTES)
 
 
 def expand_range(request: Request, base: float, limit: float, step: float) -> Array:

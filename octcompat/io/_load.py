@@ -2,6 +2,7 @@
 
 import codecs
 import fnmatch
+import functools
 import os
 import re
 import zlib
@@ -83,7 +84,8 @@ def _read(caller: str, path: FilePath, request: Request) -> Any:
     if found is not None:
         content = _read_found(caller, found, request)
     elif (dataset := name.removesuffix(".mat")) in DATASETS:
-        content = {k: v for k, v in _read_dataset(dataset).items() if request.begin(k)}
+        variables = _read_dataset(dataset, request.squeeze)
+        content = {k: v.copy("K") for k, v in variables.items() if request.begin(k)}
     else:
         raise OctaveError(f"{caller}: unable to find file {name}{_missing_hint(name)}")
     for pattern in request.patterns:
@@ -116,12 +118,14 @@ def _read_found(caller: str, name: str, request: Request) -> Any:
         raise OctaveError(f"{caller}: unable to open input file '{name}': {reason}.") from error
 
 
-def _read_dataset(name: str) -> dict[str, Any]:
-    """The exact values of a data set, which scripts/make-datasets writes as JSON."""
+@functools.cache
+def _read_dataset(name: str, squeeze: bool) -> dict[str, Any]:
+    """The arrays of a data set, which scripts/make-datasets writes as JSON."""
     import json
 
     with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.json"), "rb") as file:
-        return {variable: _exact(entry) for variable, entry in json.load(file).items()}
+        exact = {variable: _exact(entry) for variable, entry in json.load(file).items()}
+    return vars(simplify(struct(exact))) if squeeze else exact
 
 
 def _exact(entry: dict[str, Any]) -> Any:
@@ -140,9 +144,8 @@ def _read_file(file: IO[bytes], request: Request, files: ExitStack) -> Any:
     """
     if not file.seekable():
         file = _copy(_counted(_blocks(file), request), files)
-    if _head(file).startswith(_GZIP):
-        file = _copy(_counted(_gunzip(file), request), files)
-    head = _head(file)
+    if (head := _head(file)).startswith(_GZIP):
+        head = _head(file := _copy(_counted(_gunzip(file), request), files))
     if head.startswith(_binary_reader.MAGIC):
         return _binary_reader.BinaryReader(Source(file), request).read_variables()
     if is_workbook(head):

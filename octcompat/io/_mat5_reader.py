@@ -42,6 +42,7 @@ _USUAL_HEADER_BYTES = 40  # of those, the flags, the size and the name
 _frame_of = itemgetter(0, 1, 4, 5, 8, 9)  # their tags and lengths
 _USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8, Tag.INT8, 0)
 _BYTES_PER_ARRAY = 256
+_SMALL_BYTES = 2**13
 _NAME_WITHIN_BYTES = 4096
 _CLASS_AT, _UINT32_CLASS = 16, b"\x0d"
 _UNIT_TAGS = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
@@ -136,9 +137,6 @@ def _inflate(
     return name, output.getvalue() if is_wanted else None
 
 
-_known_shape = lru_cache(maxsize=256)(checked_shape)
-
-
 @lru_cache(maxsize=256)
 def _split_names(packed: bytes, width: int) -> tuple[str, ...]:
     starts = range(0, len(packed), width)
@@ -157,6 +155,7 @@ class _Parser:
         self._order = order
         self._request = request
         self._known: dict[bytes, _Known] = {}
+        self._matrices: dict[bytes, _expand.SmallMatrix] = {}
         self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack_from
         self._unpack_tag = struct.Struct(f"{order}II").unpack_from
 
@@ -204,7 +203,7 @@ class _Parser:
             words = self._unpack_header(self._data, self.position)
             if _frame_of(words) == _USUAL_FRAME and words[2] & 0xFF != Kind.OPAQUE:
                 self.position += _USUAL_HEADER_BYTES
-                return words[2], _known_shape(words[6:8]), ""
+                return words[2], checked_shape(words[6:8]), ""
         flags = self._integers().tolist()
         if len(flags) != 2:
             raise FileError("the file is corrupt: an array has no flags")
@@ -325,22 +324,29 @@ class _Parser:
         data, known, position = self._data, self._known.get, self.position
         from_utf16, last = codecs.utf_16_le_decode, len(data)
         elements: list[Any] = []
-        for _ in range(count):
-            start = position + _ELEMENT_HEADER_BYTES
-            header = data[position:start]
-            size, padding, build = known(header) or (last, 0, None)
-            if (end := start + size) <= last:
-                try:
-                    body = data[start:end]
-                    elements.append(build(body) if build else from_utf16(body, None, True)[0])
-                    position = end + padding
-                    continue
-                except UnicodeDecodeError:
-                    pass
-            self.position = position
-            elements.append(self.read_array())
-            self._remember(header, elements[-1], self.position - start)
-            position = self.position
+        run = 0
+        while left := count - len(elements):
+            for _ in range(min(left, _expand.BETWEEN_RUNS)):
+                start = position + _ELEMENT_HEADER_BYTES
+                header = data[position:start]
+                size, padding, build = known(header) or (last, 0, None)
+                if (end := start + size) <= last:
+                    try:
+                        body = data[start:end]
+                        elements.append(build(body) if build else from_utf16(body, None, True)[0])
+                        position = end + padding
+                        continue
+                    except UnicodeDecodeError:
+                        pass
+                self.position = position
+                elements.append(self.read_array())
+                self._remember(header, elements[-1], self.position - start)
+                position = self.position
+            if (left := count - len(elements)) and (matrix := self._matrices.get(header)):
+                stride = len(header) + matrix.size + -matrix.size % 8
+                ahead = data[position : position + _expand.run_length(left, run, stride)]
+                elements += (found := matrix.run(ahead, header, stride))
+                position += (run := len(found)) * stride
         self.position = position
         self._request.leave()
         return elements
@@ -363,13 +369,13 @@ class _Parser:
             elif tag in (Tag.UTF16, Tag.UINT16) and self._order == "<":
                 self._known[header] = (size, padding, None)
         elif kind in NUMBER_KINDS and isinstance(value, np.ndarray) and value.dtype.kind != "c":
-            stored, dtype, shape = NUMBER_TAGS.get(tag), value.dtype, value.shape
-
-            def build(body: bytes) -> Array:
-                return np.ndarray(shape, f"{self._order}{stored}", body, order="F").astype(dtype)
-
-            small = (0, 0, lambda _: value.copy())
-            self._known[header] = small if tag >> 16 else (size, padding, build)
+            if tag >> 16 or size == 0:
+                self._known[header] = (0, 0, lambda _: value.copy())
+            elif size <= _SMALL_BYTES and value.ndim == 2:
+                stored = np.dtype(self._order + NUMBER_TAGS[tag])
+                stored = value.dtype if stored == value.dtype else stored
+                self._matrices[header] = _expand.SmallMatrix(size, value.shape, stored, value.dtype)
+                self._known[header] = (size, padding, self._matrices[header].build)
 
 
 class _StoreParser(_Parser):

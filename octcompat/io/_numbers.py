@@ -1,5 +1,6 @@
 """Numbers as text, in both directions, without losing a bit."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from octcompat.io._values import Array, FileError, decode
 _NA_BITS = {8: 0x7FF840F440000000, 4: 0x7FC207A2}
 _TO_BLANKS = bytes.maketrans(b"\t\r\n(,)", b"      ")
 _FEW_BYTES = 400
+_NEGATIVE_ZERO = re.compile(rb"-0(?![.\d])")  # to JSON an integer, which has no such sign
 _WIDEST = {"f": np.float64, "i": np.int64, "u": np.uint64, "b": np.uint64}
 
 
@@ -43,11 +45,31 @@ def mark_na(numbers: Array) -> Array:
 def _parse(text: bytes, dtype: np.dtype[Any]) -> Array:
     if b"_" in text:  # Python would read 1_0 as 10
         raise ValueError
+    if len(text) >= _FEW_BYTES and (dtype.kind == "f" or dtype.itemsize < 8):
+        codes = np.frombuffer(listed := bytearray(text.rstrip()), np.uint8)
+        is_blank = codes == ord(" ")
+        codes[1:] += (is_blank[1:] > is_blank[:-1]) * np.uint8(ord(",") - ord(" "))
+        if (numbers := json_numbers(listed, dtype)) is not None:
+            return numbers
     if dtype.kind != "f":
         return np.array(list(map(int, text.split())), dtype)
     if len(text) < _FEW_BYTES or text.isspace():
         return np.array(list(map(float, text.split())), dtype)
     return np.loadtxt([text.decode("ascii")], dtype, comments=None, ndmin=1)
+
+
+def json_numbers(listed: bytes | bytearray, dtype: np.dtype[Any]) -> Array | None:
+    """Numbers between commas, if JSON spells them all. orjson is as exact as NumPy, and quicker."""
+    import orjson
+
+    if listed.translate(None, b"0123456789, -" + b"+.eE" * (dtype.kind == "f")):
+        return None
+    try:
+        parsed = orjson.loads(b"[%b]" % listed)
+    except orjson.JSONDecodeError:
+        return None
+    numbers = np.fromiter(parsed, dtype, len(parsed))
+    return numbers if numbers.all() or not _NEGATIVE_ZERO.search(listed) else None
 
 
 def _first_non_number(text: bytes, dtype: np.dtype[Any]) -> str:

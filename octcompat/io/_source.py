@@ -78,7 +78,7 @@ class Source:
         file.seek(start)
 
     def remaining(self) -> int:
-        return self.size - self.file.tell()
+        return self.size - self.file.seek(0, os.SEEK_CUR)  # `tell` would ask the system
 
     def require(self, byte_count: int) -> None:
         if not 0 <= byte_count <= self.remaining():
@@ -115,6 +115,8 @@ def shortage(claimed: int, found: int) -> FileError:
 def checked_shape(dimensions: Sequence[int]) -> Shape:
     """Dimensions from a file, as Octave would show them."""
     shape = tuple(dimensions)
+    if len(shape) == 2 and 0 <= shape[0] < 2**29 > shape[1] >= 0:
+        return shape
     if not 1 <= len(shape) <= MAX_DIMENSIONS:
         raise FileError(f"it has {len(shape)} dimensions, and the limit is {MAX_DIMENSIONS}")
     if min(shape) < 0 or math.prod(filter(None, shape)) > _LARGEST_COUNT:

@@ -4,7 +4,6 @@ import contextlib
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -82,6 +81,8 @@ def readmatrix(filename: FilePath, *pairs: object, **options: Unpack[MatrixOptio
     """
     given = parse_options("readmatrix", pairs, options, MatrixOptions.__annotations__)
     with _reading("readmatrix", filename, given) as grid:
+        if isinstance(grid, DelimitedText) and grid.clean:
+            return grid.clean.matrix
         layout = grid.layout(Hints(wants_names=False))
         columns = grid.columns(layout, trims="Range" not in given)
         if not layout.sample or not any(map(_holds_numbers, columns)):
@@ -182,10 +183,11 @@ def _with_integers(column: Column) -> object:
 def _reading(caller: str, filename: FilePath, given: Mapping[str, object]) -> Iterator[Grid]:
     """The file's rows. Faults found while they are in use are reported under the file's name."""
     name = file_name(caller, filename)
-    separator, notation = _spelling(caller, given)
-    area, sheet = _area(caller, given), _sheet(caller, given)
+    separator, notation = _spelling(caller, given) if given else (None, Notation())
+    area, sheet = _area(caller, given) if given else Area(), _sheet(caller, given)
     try:
-        content = Path(name).read_bytes()
+        with open(name, "rb", buffering=0) as file:
+            content = file.read()
         if is_workbook(content):
             yield Sheet(content, sheet, notation, area)
         elif name.lower().endswith(_SPREADSHEETS) and b"<" in content[:8]:

@@ -236,9 +236,7 @@ def char_array(value: Array | str) -> Array:
 
 def struct(fields: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> SimpleNamespace:
     """A 1x1 struct. Octave allows field names that are not identifiers."""
-    result = SimpleNamespace()
-    vars(result).update(fields)
-    return result
+    return SimpleNamespace(**dict(fields))
 
 
 def field_cells(structs: StructArray) -> dict[str, Array]:
