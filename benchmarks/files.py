@@ -6,6 +6,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,16 @@ TARGETS = {"binary": 1, "text": 2, "v7": 1}
 
 def measure(octave) -> Iterator[Row]:
     rng = np.random.default_rng(0)
+    records = [{"a": a, "b": "name", "c": np.ones((1, 3))} for a in rng.random(3000).tolist()]
     values = {
         "2,000 x 1,000 matrix": rng.standard_normal((2000, 1000)),
         "cell of 100,000 strings": np.array([f"label {k}" for k in range(100_000)]),
         "cell of 10,000 matrices": list(rng.standard_normal((10_000, 2, 3))),
+        "cell of 5,000 rows of any length": [rng.random((1, k)) for k in rng.integers(1, 13, 5000)],
+        "struct array of 3,000": oc.StructArray(records),
+        "cell of 3,000 structs": records,
+        "500 x 400 uint8": rng.integers(0, 256, (500, 400), np.uint8),
+        "carbig": oc.load("carbig"),
         "iris": oc.load("fisheriris"),
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -32,13 +39,23 @@ def measure(octave) -> Iterator[Row]:
             oc.save("source", {"x": value}, "binary")
             for format in TARGETS:
                 yield from _save_and_load(octave, label, value, format)
+        yield from _model_files(octave)
         yield from _from_matlab(rng)
-    yield Row(
-        "load",
-        "carbig, bundled",
-        python_time(lambda: oc.load("carbig")),
-        {"Octave": octave_time(octave, "s = load ('carbig')")},
-    )
+    for name in "fisheriris", "carbig":
+        peers = {"Octave": octave_time(octave, f"s = load ('{name}')")}
+        yield Row("load", f"{name}, bundled", python_time(partial(oc.load, name)), peers)
+
+
+def _model_files(octave) -> Iterator[Row]:
+    setup = "load fisheriris; M = fitcnet (meas, species); savemodel (M, 'theirs')"
+    peers = {"Octave": octave_time(octave, "loadmodel ('theirs')", setup=setup)}
+    yield Row("loadmodel", "iris", python_time(lambda: oc.loadmodel("theirs")), peers)
+    Mdl = oc.loadmodel("theirs")
+    peers = {"Octave": octave_time(octave, "savemodel (M, 'theirs')", setup=setup)}
+    yield Row("savemodel", "iris", python_time(lambda: oc.savemodel(Mdl, "ours")), peers)
+    peers = {"Octave": octave_time(octave, "unlink theirs; savemodel (M, 'theirs')", setup=setup)}
+    ours = python_time(lambda: (os.unlink("ours"), oc.savemodel(Mdl, "ours")))
+    yield Row("savemodel, new file", "iris", ours, peers)
 
 
 def _save_and_load(octave, label, value, format) -> Iterator[Row]:

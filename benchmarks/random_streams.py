@@ -17,12 +17,15 @@ DRAWS = [
     ("rand", (1000, 1000), partial(NUMPY.rand, 1000, 1000)),
     ("randn", (), NUMPY.randn),
     ("randn", (10, 5), partial(NUMPY.randn, 10, 5)),
+    ("randn", (3000, 1), partial(NUMPY.randn, 3000, 1)),
     ("randn", (1000, 1000), partial(NUMPY.randn, 1000, 1000)),
     ("randi", (6,), partial(NUMPY.randint, 1, 7)),
     ("randi", (6, 10, 5), partial(NUMPY.randint, 1, 7, (10, 5))),
     ("randi", (6, 1000, 1000), partial(NUMPY.randint, 1, 7, (1000, 1000))),
     ("randperm", (150,), partial(NUMPY.permutation, 150)),
     ("randperm", (1_000_000,), partial(NUMPY.permutation, 1_000_000)),
+    ("normrnd", (5, 2, 100, 100), partial(NUMPY.normal, 5, 2, (100, 100))),
+    ("unifrnd", (2, 5, 100, 100), partial(NUMPY.uniform, 2, 5, (100, 100))),
 ]
 # MATLAB's generators, and the keyword that selects each. Octave is timed with the same keyword.
 MATLAB_GENERATORS = {"Twister": None, "v4": "seed", "v5": "state"}
@@ -63,6 +66,10 @@ def measure(octave) -> Iterator[Row]:
             if keyword == "state":
                 peers["NumPy RandomState"] = python_time(peer)
             yield Row(code, generator, python_time(partial(getattr(oc, name), *args)), peers)
-        ours = python_time(lambda keyword=keyword: (oc.rand(keyword, 1), oc.rand(300, 1)))
-        theirs = octave_time(octave, f"{seeding}; rand (300, 1)")
-        yield Row("seed, then rand(300, 1)", generator, ours, {"Octave": theirs})
+        for name, draw in ("rand", oc.rand), ("randn", oc.randn):
+            ours = python_time(lambda draw=draw, key=keyword: (draw(key, 1), draw(300, 1)))
+            theirs = octave_time(octave, f"{name} ('{keyword}', 1); {name} (300, 1)")
+            yield Row(f"seed, then {name}(300, 1)", generator, ours, {"Octave": theirs})
+    ours = python_time(lambda: (oc.rand("state", oc.rand("state")), oc.rand(3)))
+    theirs = octave_time(octave, "rand ('state', rand ('state')); rand (3)")
+    yield Row("save and restore the state, then rand(3)", "Twister", ours, {"Octave": theirs})

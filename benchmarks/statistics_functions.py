@@ -131,7 +131,7 @@ def jobs(n):
 
 
 def measure(octave) -> Iterator[Row]:
-    for n in 150, 100_000:
+    for n in 150, 3000, 100_000:
         for job, (code, ours, others) in jobs(n).items():
             peers = {"Octave": octave_time(octave, code, {"n": n}, _SETUP)}
             peers |= {name: python_time(peer) for name, peer in others.items()}

@@ -82,16 +82,11 @@ class Table:
 
     def copies_of(self, Y: object, skip: Collection[str] = ()) -> list[str]:
         """The columns that are a response of Y: identical to it, or its namesake in other units."""
-        copies = [self.names[place] for place in copied_columns(self._frame, Y)]
-        copies = [name for name in copies if name not in skip]
+        skipped = {place for name in skip for place in self._places[name]}
+        copies = [self.names[place] for place in copied_columns(self._frame, Y, skipped)]
         name = str(getattr(Y, "name", None))
-        if (
-            name in self._places
-            and name not in [*copies, *skip]
-            and _is_monotone(self.column(name), Y)
-        ):
-            copies.append(name)
-        return copies
+        is_other = name in self._places and name not in [*copies, *skip]
+        return [*copies, name] if is_other and _is_monotone(self.column(name), Y) else copies
 
     def dtypes(self, names: Sequence[str]) -> list[Any]:
         dtypes = self._frame.dtypes.tolist()
@@ -183,9 +178,7 @@ def read_training_table(
         names = _chosen_predictors(caller, wanted, names)
     if not names:
         raise OctaveError(f"{caller}: the table holds no predictors.")
-    if Y is not response and (
-        leaks := [name for name in table.copies_of(Y, responses) if name in names]
-    ):
+    if Y is not response and (leaks := [n for n in table.copies_of(Y, responses) if n in names]):
         warn_of_leak(caller, leaks[0])
     dtypes = table.dtypes(names)
     kinds = [dtype.kind for dtype in dtypes]
@@ -228,13 +221,17 @@ def in_order(Y: Any, names: Sequence[str]) -> Any:
     return Y
 
 
-def copied_columns(X: Any, Y: object) -> Iterator[int]:
+def copied_columns(X: Any, Y: object, skip: Collection[int] = ()) -> Iterator[int]:
     """The columns of a frame or a matrix that equal one of Y's, wherever that has a value."""
     for response in np.asarray(label_array(Y)).reshape(len(X), -1).T:
-        known = np.flatnonzero(_are_known(response))
+        known = np.arange(len(X))
+        if is_table(X):  # a matrix comes without such rows, and is spared the import
+            import pandas as pd
+
+            known = known[pd.notna(response)]
         first = response[known[:_FIRST_ROWS]].tolist()
         for place, cells in enumerate(_cells(X.take(known[:_FIRST_ROWS], axis=0))):
-            if _equal(cells, first):
+            if place not in skip and _equal(cells, first):
                 column = X.take([place], axis=1).take(known, axis=0)
                 if _equal(_cells(column)[0], response[known].tolist()):
                     yield place
@@ -339,17 +336,9 @@ def _distinct_texts(column: "pd.Series[Any]") -> tuple[Any, list[str]] | None:
     return (codes, level_texts(values)) if is_text else None
 
 
-def _are_known(values: Any) -> Any:
-    if values.dtype != object:  # which spares a matrix the import of pandas
-        return values == values
-    import pandas as pd
-
-    return pd.notna(values)
-
-
 def _cells(X: Any) -> list[list[object]]:
     """By column, with None for each gap in a frame."""
-    return list((X.to_numpy(object, na_value=None) if is_table(X) else X).T.tolist())
+    return list((X if isinstance(X, np.ndarray) else X.to_numpy(object, na_value=None)).T.tolist())
 
 
 def _equal(first: list[object], second: list[object]) -> bool:

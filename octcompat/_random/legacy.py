@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octcompat._octave.values import Floats, Integers
-from octcompat._random.loops import BLOCK, Loop, sample_by_rejection
+from octcompat._random.loops import BLOCK, Loop
 
 Singles: TypeAlias = NDArray[np.float32]
 
 _MULTIPLIERS = (40014, 40692)
 _MODULI = (2147483563, 2147483399)
+_SPARE = 256  # far more uniforms than any normal takes
 _LARGEST_UNIFORM = np.float32(1 - 2.0**-24)
 _HALF, _ONE, _INTERVALS = np.float32(0.5), np.float32(1), np.float32(32)
 
@@ -100,9 +101,16 @@ class Legacy:
         return out
 
     def normal(self, count: int) -> Floats:
-        return sample_by_rejection(
-            _forsythe_normals, _interval_tables(), self.single_uniform, 1, np.empty(count)
-        )
+        """Ample uniforms are drawn, and the state is then put where the last one used left it."""
+        out, filled = np.empty(count), 0
+        _forsythe_normals.expect(count)
+        while filled < count:
+            start = zip(self.snapshot(), _MULTIPLIERS, _MODULI, strict=True)
+            uniforms = self.single_uniform(min(BLOCK, (count - filled) * 7 // 4 + _SPARE))
+            used, made = _forsythe_normals.run(uniforms, out[filled:], *_interval_tables())
+            self._state = LegacyState(*(x * pow(a, used, m) % m for x, a, m in start))
+            filled += made
+        return out
 
     def single_normal(self, count: int) -> Singles:
         return self.normal(count).astype(np.float32)
@@ -136,7 +144,7 @@ def _forsythe_normals(
     """Ahrens and Dieter's method FL (1973) with 32 intervals."""
     end = len(uniforms)
     consumed = made = 0
-    while consumed < end:
+    while consumed < end and made < len(out):
         u = uniforms[consumed]
         at = consumed + 1
         negative = u > _HALF

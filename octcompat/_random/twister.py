@@ -36,7 +36,8 @@ class TwisterState(NamedTuple):
     @classmethod
     def from_numbers(cls, numbers: list[float]) -> "TwisterState":
         """What `rand('state', numbers)` means: a saved state, or else a key."""
-        words = [_nearest_word(number) for number in numbers]
+        most = _LARGEST_WORD
+        words = [int(x + 0.5) if 0.5 <= x < most else most * (most <= x < np.inf) for x in numbers]
         if len(words) == STATE_WORDS + 1 and 1 <= words[-1] <= STATE_WORDS:
             return cls(words[:-1], STATE_WORDS + 1 - words[-1])
         return cls(words) if words else cls.from_entropy()
@@ -44,12 +45,6 @@ class TwisterState(NamedTuple):
     def is_stuck(self) -> bool:
         """Whether the generator would give zeros for ever, so that no uniform is ever found."""
         return self.position is not None and self.words[0] < 2**31 and not any(self.words[1:])
-
-
-def _nearest_word(number: float) -> int:
-    if not 0.5 <= number < np.inf:
-        return 0
-    return min(int(number + 0.5), _LARGEST_WORD)
 
 
 @functools.cache
@@ -104,9 +99,8 @@ class Twister:
 
     def state_vector(self) -> NDArray[np.uint32]:
         """The 625 numbers of `rand('state')`."""
-        words, position, _ = self.current_state()
-        assert position is not None
-        return np.array([*words, STATE_WORDS + 1 - position], np.uint32)
+        state = self._started()[1].state["state"]
+        return np.append(state["key"], np.uint32(STATE_WORDS + 1 - state["pos"]))
 
     def uniform(self, count: int) -> Floats:
         if (state := self._moved_state(count)) is None:

@@ -12,9 +12,8 @@ def rescued_and_folded(
     *, may_rescale: bool = True,
 ) -> tuple[Trial, Scaling]:  # fmt: skip
     """The run to keep, and any scaling that the rescue added, which is now in its weights."""
-    cures = rescalings(
-        first, inputs=may_rescale, responses=may_rescale, shares=first.problem.shares()
-    )
+    shares = first.problem.shares()
+    cures = rescalings(first, inputs=may_rescale, responses=may_rescale, shares=shares)
     run, added, notice = rescue(first, cures, retrain, advice)
     if notice:
         warn(f"{caller}: {notice}")

@@ -115,12 +115,13 @@ def predict(model: DropoutNetwork, X: ArrayLike, type: str = "numeric") -> Any:
     the class of each row's first largest output, or its 1-based position if Y was a matrix.
     """
     check = Checks("predict")
-    _codes(check, model)
+    codes = _codes(check, model)
     wants_labels = check.choice("type", type, {"numeric": False, "labels": True})
     if wants_labels and model.classes is None and len(model.LayerWeights[-1]) == 1:
         raise check.error("a network with one output has no labels.")
-    trained = model._trained()
-    places, scores = trained.forward("predict", read_inputs(check, "X", X, trained.encoder))
+    network = Network.from_matrices(model.LayerWeights, codes)
+    encoder = Encoder.of_numbers(network.widths[0], model.column_names)
+    places, scores = Predictor(encoder, network)("predict", read_inputs(check, "X", X, encoder))
     return model._labels().take(places) if wants_labels else scores
 
 

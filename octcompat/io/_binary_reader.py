@@ -1,15 +1,14 @@
 """Reading Octave's binary format."""
 
 import math
-import sys
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from octcompat.io import _expand
 from octcompat.io._native import NUMERIC_TYPES, STRING_TYPES, Body, NativeReader
-from octcompat.io._source import Request, Source, checked_shape, shortage
+from octcompat.io._source import Request, Source, checked_shape
 from octcompat.io._values import (
     CHAR,
     MAX_DIMENSIONS,
@@ -26,7 +25,6 @@ MAGIC = b"Octave-1-"
 NAMED_TYPE = 255
 # Floating-point data is preceded by an index into this list: it may be stored in a smaller type.
 STORAGE_TYPES = ("u1", "u2", "u4", "i1", "i2", "i4", "f4", "f8", "u8", "i8")
-_SMALL = 2**10  # numbers
 _NUMBERED_TYPES = {
     1: "scalar",
     2: "matrix",
@@ -37,12 +35,6 @@ _NUMBERED_TYPES = {
 }
 
 
-@cache
-def _stored(code: Any, order: Literal["little", "big"]) -> np.dtype[Any]:
-    native: np.dtype[Any] = np.dtype(code)
-    return native if order == sys.byteorder else native.newbyteorder()
-
-
 class BinaryReader(NativeReader):
     def __init__(self, source: Source, request: Request) -> None:
         super().__init__(source, request)
@@ -51,10 +43,11 @@ class BinaryReader(NativeReader):
             raise FileError("its byte order or floating-point format is unknown")
         self._byteorder: Literal["little", "big"] = "big" if float_format else "little"
 
+    def _stored(self, code: str) -> np.dtype[Any]:
+        return np.dtype((">" if self._byteorder == "big" else "<") + code)
+
     def _integer(self) -> int:
-        if len(data := self.source.file.read(4)) < 4:
-            raise shortage(4, len(data))
-        return int.from_bytes(data, self._byteorder, signed=True)
+        return int.from_bytes(self.source.read(4), self._byteorder, signed=True)
 
     def _text(self) -> str:
         return decode(self.source.read(self._integer()))
@@ -115,7 +108,7 @@ class BinaryReader(NativeReader):
             return self._read_permutation
         if layout == "range":
             self.source.read(1)  # always stored as doubles, whatever this says
-            read = partial(self.source.read_array, _stored("f8", self._byteorder), 3)
+            read = partial(self.source.read_array, self._stored("f8"), 3)
             return lambda: self.expand(_expand.expand_range, *read().tolist())
         shape = (1, 1) if layout == "scalar" else self._shape(self._integer())
         if layout == "diagonal":
@@ -124,36 +117,35 @@ class BinaryReader(NativeReader):
             numbers = partial(self._numbers, self._storage(dtype), dtype, min(shape))
             return lambda: self.expand(_expand.expand_diagonal, numbers(), shape)
         stored, count = self._storage(dtype), math.prod(shape)
-        if 0 < count <= _SMALL and len(shape) == 2 and dtype.kind in "fiu":
-            return _expand.SmallMatrix(count * stored.itemsize, shape, stored, dtype)
+        size = count * stored.itemsize
+        if 0 < size <= _expand.SMALL_BYTES and len(shape) == 2 and dtype.kind != "c":
+            return _expand.SmallMatrix(size, shape, stored, dtype)
         return lambda: self._numbers(stored, dtype, count).reshape(shape, order="F")
 
     def _storage(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         """The type in which the numbers that follow are stored."""
         if dtype.kind not in "fc":
-            return _stored(np.uint8 if dtype.kind == "b" else dtype, self._byteorder)
+            return self._stored("u1" if dtype.kind == "b" else dtype.char)
         if (code := self.source.read(1)[0]) >= len(STORAGE_TYPES):
             raise FileError(f"the file is corrupt: {code} is not a storage type")
-        return _stored(STORAGE_TYPES[code], self._byteorder)
+        return self._stored(STORAGE_TYPES[code])
 
     def _numbers(self, stored: np.dtype[Any], dtype: np.dtype[Any], count: int) -> Array:
         if dtype.kind == "c":
             return self._numbers(stored, np.finfo(dtype).dtype, 2 * count).view(dtype)
-        numbers = self.source.read_array(stored, count)
-        is_logical = dtype.kind == "b"
-        return _expand.as_logical(numbers) if is_logical else numbers.astype(dtype, copy=False)
+        return self.source.read_array(stored, count).astype(dtype, copy=False)
 
     def _read_sparse(self, dtype: np.dtype[Any]) -> Any:
         shape = self._shape(self._integer())
         count = self._integer()
-        starts = self.source.read_array(_stored("i4", self._byteorder), shape[1] + 1)
-        rows = self.source.read_array(_stored("i4", self._byteorder), count)
+        starts = self.source.read_array(self._stored("i4"), shape[1] + 1)
+        rows = self.source.read_array(self._stored("i4"), count)
         values = self._numbers(self._storage(dtype), dtype, count)
         return _expand.sparse_matrix(shape, values, rows, starts)
 
     def _read_permutation(self) -> Any:
         count, by_column = self._integer(), self.source.read(1) != b"\0"
-        positions = self.source.read_array(_stored("i8", self._byteorder), count)
+        positions = self.source.read_array(self._stored("i8"), count)
         return self.expand(_expand.expand_permutation, positions, by_column)
 
     def _read_struct_array(self) -> Any:

@@ -58,6 +58,7 @@ def _text(text: str) -> bytes:
     return _integers(len(data)) + data
 
 
+@functools.lru_cache(maxsize=256)
 def _header(name: str, kind: str) -> bytes:
     return _text(name) + _text("") + bytes([0, NAMED_TYPE]) + _text(kind)
 

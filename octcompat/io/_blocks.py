@@ -1,7 +1,6 @@
 """Turning large values into bytes a block at a time, so that memory stays flat."""
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,11 +29,12 @@ def row_major_blocks(array: Array) -> Iterator[Array]:
             yield part.ravel()
 
 
-def column_major_bytes(array: Array) -> Iterator[Any]:
+def column_major_bytes(array: Array) -> Iterable[Any]:
     """Buffers that hold the items of `array` in Octave's order, little-endian."""
     little = array.dtype.newbyteorder("<")
-    for block in row_major_blocks(array.T):
-        yield block.astype(little, copy=False).view(np.uint8).data
+    if array.size <= _SMALL_ARRAY:
+        return [array.astype(little, copy=False).tobytes("F")]
+    return (x.astype(little, copy=False).view(np.uint8).data for x in row_major_blocks(array.T))
 
 
 def element_blocks(array: Array) -> Iterator[list[Any]]:
@@ -55,10 +55,9 @@ def cell_bytes(
     `string_header` gives what precedes a string of so many bytes, and `stack_bytes` the elements
     that lie along the first axis of an array.
     """
-    header = functools.cache(lambda length: string_header(length).decode("latin-1"))
     for elements in element_blocks(array):
         if array.dtype.kind == "U" or are_all_text(elements):
-            yield _join_strings(elements, header)
+            yield _join_strings(elements, string_header)
         elif (stack := stack_if_alike(elements)) is not None:
             yield stack_bytes(stack)
         else:
@@ -66,12 +65,13 @@ def cell_bytes(
                 yield from element_bytes(element)
 
 
-def _join_strings(strings: list[str], header: Callable[[int], str]) -> bytes:
+def _join_strings(strings: list[str], header: Callable[[int], bytes]) -> bytes:
     """Latin-1 lets text stand for any bytes, which spares encoding each ASCII string."""
     if not "".join(strings).isascii():
         strings = [encode(string).decode("latin-1") for string in strings]
-    pieces = strings * 2
-    pieces[::2] = map(header, map(len, strings))
+    pieces, lengths = strings * 2, list(map(len, strings))
+    headers = {length: header(length).decode("latin-1") for length in set(lengths)}
+    pieces[::2] = map(headers.__getitem__, lengths)
     pieces[1::2] = strings
     return "".join(pieces).encode("latin-1")
 
@@ -81,7 +81,8 @@ def stack_if_alike(elements: list[Any]) -> Array | None:
     layout = common_layout(elements) if len(elements) > 2 else None
     if layout is None or layout[0].kind == "c" or elements[0].size > _SMALL_ARRAY:
         return None
-    return np.array(elements)
+    data = b"".join(map(np.ndarray.tobytes, elements))  # several times quicker than `np.array`
+    return np.frombuffer(data, layout[0]).reshape(-1, *layout[1])
 
 
 def framed(header: bytes, stack: Array, padding: int = 0) -> bytes:

@@ -221,11 +221,11 @@ class DelimitedText(Grid):
         ends_in_gap = _gaps(frame[frame.columns[-1]])
         if not ends_in_gap.any():
             return True
-        may_be_empty = ends_in_gap & _gaps(frame[0])
-        if self.separator == " " or _gaps(frame[may_be_empty]).all(axis=1).any():
+        doubtful = np.flatnonzero(ends_in_gap & _gaps(frame[0]))
+        if self.separator == " " or (len(doubtful) and _gaps(frame.take(doubtful)).all(1).any()):
             return False
         surplus = body.count(self.separator) - len(frame) * (frame.shape[1] - 1)
-        texts = (c for _, c in frame.items() if c.dtype.kind == "O" and '"' in body)
+        texts = (c for _, c in frame.items() if c.dtype.kind == "O") if '"' in body else ()
         return surplus == sum(column.str.cat().count(self.separator) for column in texts)
 
 
@@ -278,13 +278,11 @@ def _matrix(body: str, separator: str) -> Array:
     data, mark = body.rstrip("\n").encode(), separator.encode()
     frame = data.translate(None, b"0123456789+-.eE") + b"\n"
     columns, rows = frame.index(b"\n") + 1, frame.count(b"\n")
-    is_even = len(frame) == rows * columns and frame == (mark * (columns - 1) + b"\n") * rows
-    if is_even and separator in ",\t ":
+    if len(frame) == rows * columns and frame == (mark * (columns - 1) + b"\n") * rows:
         numbers = json_numbers(data.replace(mark, b",").replace(b"\n", b","), np.dtype(float))
-        if numbers is not None:
+        if numbers is not None and numbers.size == rows * columns:
             return numbers.reshape(rows, columns)
-    delimiter = None if separator == " " else separator
-    return np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+    return np.loadtxt(body.split("\n"), float, None, separator.strip(" ") or None, ndmin=2)
 
 
 def with_line_feeds(text: str) -> str:
@@ -298,7 +296,7 @@ def _exact(numbers: Array) -> Array:
 
 
 def _gaps(cells: Any) -> Any:
-    return cells.isna() | (cells == "")
+    return cells.isna().to_numpy() | (cells == "").to_numpy(bool)
 
 
 def _count(items: Iterable[object]) -> int:

@@ -70,19 +70,18 @@ def is_trained_network(fields: Mapping[str, Any]) -> bool:
 
 def simplify(value: Any) -> Any:
     """Make vectors 1-D, 1x1 arrays scalars, vector cells lists, and text arrays of `str`."""
+    if isinstance(value, SimpleNamespace):
+        return _simplify_struct(vars(value))
+    if isinstance(value, StructArray):
+        return StructArray(map(simplify, value), value.shape, value.fields)
     if not isinstance(value, np.ndarray):
-        if isinstance(value, str):
-            return value
-        if isinstance(value, SimpleNamespace):
-            return _simplify_struct(vars(value))
-        if isinstance(value, StructArray):
-            return StructArray(map(simplify, value), value.shape, value.fields)
-        return value[0] if is_pandas(value, "DatetimeIndex") and len(value) == 1 else value
-    if (kind := value.dtype.kind) in "OST":
-        if kind == "O" or (kind == "T" and value.size > 1 and not np.isnan(value).any()):
-            return _simplify_cell(value)
-        if value.dtype == CHAR:
-            return _simplify_chars(value)
+        is_times = type(value) is not str and is_pandas(value, "DatetimeIndex")
+        return value[0] if is_times and len(value) == 1 else value
+    kind = value.dtype.kind
+    if kind == "O" or (kind == "T" and value.size > 1 and not np.isnan(value).any()):
+        return _simplify_cell(value)
+    if kind == "S" and value.dtype == CHAR:
+        return _simplify_chars(value)
     if (shape := value.shape) == (1, 1):
         return value[0, 0]
     return value.reshape(-1) if len(shape) == 2 and 1 in shape else value
@@ -94,10 +93,6 @@ def _is_vector(array: Array) -> bool:
 
 def _is_numeric(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "fciub"
-
-
-def _are_numeric(arrays: list[Array]) -> bool:
-    return all(dtype.kind in "fciub" for dtype in set(map(attrgetter("dtype"), arrays)))
 
 
 def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
@@ -115,14 +110,13 @@ def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
 def _simplify_cell(array: Array) -> Any:
     elements = elements_of(array)
     types = set(map(type, elements))
-    is_text = types == {str}
-    if not (is_text or (types == {np.ndarray} and _are_numeric(elements))):
+    dtypes = set(map(attrgetter("dtype"), elements)) if types == {np.ndarray} else {CHAR}
+    if not ((is_text := types == {str}) or all(map(is_octave_number, dtypes))):
         elements = [x if type(x) is str or _is_numeric(x) else simplify(x) for x in elements]
         is_text = are_all_text(elements)
     if is_text:
-        return _text_array(elements, {}).reshape(
-            -1 if _is_vector(array) else array.shape, order="F"
-        )
+        texts = _text_array(elements, {})
+        return texts if _is_vector(array) else texts.reshape(array.shape, order="F")
     return elements if _is_vector(array) or array.shape == (0, 0) else cell(elements, array.shape)
 
 
@@ -155,6 +149,8 @@ def make_exact(value: Any, level: Level) -> Any:
     """
     if isinstance(value, np.ndarray):
         return _exact_array(value, level)
+    if isinstance(value, float | bool):
+        return np.array(value, ndmin=2)
     if isinstance(value, FunctionHandle):
         return _exact_handle(value, level)
     if isinstance(value, str | bytes):
@@ -283,7 +279,7 @@ def _exact_column(column: Any, level: Level) -> Any:
 
 
 def _exact_array(array: Array, level: Level) -> Any:
-    if isinstance(array, np.ma.MaskedArray):
+    if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
         if np.ma.is_masked(array) and array.dtype.kind not in "fc":
             raise FileError(f"a masked {array.dtype} array has no NaN to stand for what is missing")
         array = array.filled(np.nan) if np.ma.is_masked(array) else array.data
@@ -357,13 +353,13 @@ def _exact_sequence(items: Sequence[Any], level: Level) -> Any:
 
 
 def _exact_fields(fields: Mapping[Any, Any], level: Level) -> dict[str, Any]:
-    exact = {}
+    exact, inner = {}, level.deeper() if fields else level
     for name, value in fields.items():
         if not isinstance(name, str):
             raise FileError(f"a field name must be text, not {name!r}")
         if name == CLASS_FIELD:
             raise FileError(f"the field name {name!r} is kept for saved objects")
-        exact[name] = make_exact(value, level.deeper())
+        exact[name] = make_exact(value, inner)
     if is_trained_network(fields):
         for name in NETWORK_VECTORS:
             given, made = fields.get(name), exact.get(name)

@@ -3,14 +3,15 @@
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from octcompat.io._source import BLOCK_BYTES, Request
 from octcompat.io._values import Array, FileError, Shape, StructArray, elements_of, struct
 
-BETWEEN_RUNS = 48  # elements that are read one by one
+SMALL_BYTES = 2**13
+BETWEEN_RUNS = 32  # elements, after which a run of like matrices is looked for
 _TOLERANCE = 3 * sys.float_info.epsilon
 _BYTES_PER_STRUCT = 2**10  # generous, since an array without fields takes no room in the file
 
@@ -23,26 +24,27 @@ class SmallMatrix(NamedTuple):
     stored: np.dtype[Any]
     dtype: np.dtype[Any]
 
-    def build(self, data: bytes) -> Array:
-        _, shape, stored, dtype = self
-        matrix: Array = np.ndarray(shape, stored, bytearray(data), 0, None, "F")
-        return matrix if stored is dtype else matrix.astype(dtype)
+    def __call__(self, data: bytes) -> Array:
+        matrix: Array = np.ndarray(self.shape, self.stored, bytearray(data), 0, None, "F")
+        return matrix if self.stored is self.dtype else matrix.astype(self.dtype)
 
-    def run(self, data: bytes, header: bytes, stride: int) -> list[Array]:
-        """The matrices that `data` starts with, each behind `header`, as views of one array."""
-        count = len(data) // stride
-        if count < 2 or not (data.startswith(header) and data.startswith(header, stride)):
-            return []
-        is_other = np.ndarray(count, f"S{len(header)}", data, 0, stride) != header
-        count = int(is_other.argmax()) or count
-        strides = stride, self.stored.itemsize
-        rows = np.ndarray((count, math.prod(self.shape)), self.stored, data, len(header), strides)
-        return list(rows.astype(self.dtype).reshape(count, *self.shape[::-1]).mT)
-
-
-def run_length(left: int, last_run: int, stride: int) -> int:
-    """How many bytes to search for the next run of like matrices."""
-    return min(stride * min(left, 64 + 8 * last_run), BLOCK_BYTES)
+    def run(self, file: IO[bytes], header: bytes, padding: int, most: int) -> list[Array]:
+        """Read on while matrices follow `header`, in ever larger blocks that they are views of."""
+        found: list[Array] = []
+        stride = len(header) + self.size + padding
+        while wanted := min(most - len(found), 64 + 8 * len(found), BLOCK_BYTES // stride):
+            data = file.read(wanted * stride)
+            count = len(data) // stride if data.startswith(header, stride) else 0
+            if count:
+                is_alike = np.ndarray(count, f"S{len(header)}", data, 0, stride) == header
+                count = count if is_alike.all() else int(is_alike.argmin())
+                shape, steps = (count, math.prod(self.shape)), (stride, self.stored.itemsize)
+                rows = np.ndarray(shape, self.stored, data, len(header), steps).astype(self.dtype)
+                found.extend(rows.reshape(count, *self.shape[::-1]).mT)
+            file.seek(count * stride - len(data), 1)
+            if count < wanted:
+                break
+        return found
 
 
 def expand_range(request: Request, base: float, limit: float, step: float) -> Array:

@@ -34,7 +34,7 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MAT5 = (b"\x00\x01IM", b"\x01\x00MI")
 _MAT73 = (b"\x00\x02IM", b"\x02\x00MI")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_HEAD_BYTES = 4096
+_HEAD_BYTES, _BUFFER_BYTES = 4096, 2**14
 _KEPT_IN_MEMORY = 2**23
 _LINE_END = re.compile(rb"\r\n?|\n")
 _NAME_LINE = re.compile(rb"[#%]+[ \t]*name:")
@@ -107,7 +107,7 @@ def _read_found(caller: str, name: str, request: Request) -> Any:
     try:
         # Casting a signalling NaN is no fault of the file's.
         with ExitStack() as files, np.errstate(all="ignore"):
-            return _read_file(files.enter_context(open(name, "rb")), request, files)
+            return _read_file(files.enter_context(open(name, "rb", _BUFFER_BYTES)), request, files)
     except FileError as error:
         where = "" if request.variable is None else f"variable {request.variable[:80]!r} in "
         raise OctaveError(f"{caller}: cannot read {where}'{name}': {error}.") from None

@@ -18,6 +18,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from octcompat.io import _expand
+from octcompat.io._expand import BETWEEN_RUNS, SMALL_BYTES, SmallMatrix
 from octcompat.io._mat import (
     COMPLEX_FLAG,
     LOGICAL_FLAG,
@@ -38,18 +39,17 @@ _STORE_OFFSET_AT = 116
 _TAG_BYTES = 8
 # In a cell, a matrix has this much before its data: tag, flags, size, empty name and data tag.
 _ELEMENT_HEADER_BYTES = 56
-_USUAL_HEADER_BYTES = 40  # of those, the flags, the size and the name
-_frame_of = itemgetter(0, 1, 4, 5, 8, 9)  # their tags and lengths
-_USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8, Tag.INT8, 0)
+_USUAL_HEADER_BYTES = 40  # of those, the flags, the size and the name's tag
+_frame_of = itemgetter(0, 1, 4, 5)  # the tags and lengths of the first two
+_USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8)
 _BYTES_PER_ARRAY = 256
-_SMALL_BYTES = 2**13
 _NAME_WITHIN_BYTES = 4096
 _CLASS_AT, _UINT32_CLASS = 16, b"\x0d"
 _UNIT_TAGS = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
 
-# How long the data after a known header is, how much padding follows, and the function that
+# How long the data after a known header is, how much padding follows, and what
 # builds its value, or None for little-endian UTF-16, by far the commonest.
-_Known: TypeAlias = tuple[int, int, Callable[[bytes], Any] | None]
+_Known: TypeAlias = tuple[int, int, SmallMatrix | Callable[[bytes], Any] | None]
 
 
 def read_mat5(source: Source, request: Request) -> dict[str, Any]:
@@ -155,7 +155,6 @@ class _Parser:
         self._order = order
         self._request = request
         self._known: dict[bytes, _Known] = {}
-        self._matrices: dict[bytes, _expand.SmallMatrix] = {}
         self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack_from
         self._unpack_tag = struct.Struct(f"{order}II").unpack_from
 
@@ -202,8 +201,9 @@ class _Parser:
         if self.position + _USUAL_HEADER_BYTES <= len(self._data):
             words = self._unpack_header(self._data, self.position)
             if _frame_of(words) == _USUAL_FRAME and words[2] & 0xFF != Kind.OPAQUE:
-                self.position += _USUAL_HEADER_BYTES
-                return words[2], checked_shape(words[6:8]), ""
+                is_named = words[8:] != (Tag.INT8, 0)
+                self.position += _USUAL_HEADER_BYTES - _TAG_BYTES * is_named
+                return words[2], checked_shape(words[6:8]), self._text() if is_named else ""
         flags = self._integers().tolist()
         if len(flags) != 2:
             raise FileError("the file is corrupt: an array has no flags")
@@ -257,8 +257,8 @@ class _Parser:
         return is_sparse
 
     def _read_numbers(self, flags: int, shape: Shape) -> Array:
-        parts = [self._numbers() for _ in range(2 if flags & COMPLEX_FLAG else 1)]
-        if any(part.size != math.prod(shape) for part in parts):
+        parts = [self._numbers(), self._numbers()] if flags & COMPLEX_FLAG else [self._numbers()]
+        if not parts[0].size == parts[-1].size == math.prod(shape):
             raise FileError(f"the file is corrupt: {parts[0].size} numbers do not fill {shape}")
         if flags & LOGICAL_FLAG:
             return _expand.as_logical(parts[0]).reshape(shape, order="F")
@@ -324,29 +324,26 @@ class _Parser:
         data, known, position = self._data, self._known.get, self.position
         from_utf16, last = codecs.utf_16_le_decode, len(data)
         elements: list[Any] = []
-        run = 0
-        while left := count - len(elements):
-            for _ in range(min(left, _expand.BETWEEN_RUNS)):
-                start = position + _ELEMENT_HEADER_BYTES
-                header = data[position:start]
-                size, padding, build = known(header) or (last, 0, None)
-                if (end := start + size) <= last:
-                    try:
-                        body = data[start:end]
-                        elements.append(build(body) if build else from_utf16(body, None, True)[0])
-                        position = end + padding
-                        continue
-                    except UnicodeDecodeError:
-                        pass
-                self.position = position
-                elements.append(self.read_array())
-                self._remember(header, elements[-1], self.position - start)
-                position = self.position
-            if (left := count - len(elements)) and (matrix := self._matrices.get(header)):
-                stride = len(header) + matrix.size + -matrix.size % 8
-                ahead = data[position : position + _expand.run_length(left, run, stride)]
-                elements += (found := matrix.run(ahead, header, stride))
-                position += (run := len(found)) * stride
+        while len(elements) < count:
+            start = position + _ELEMENT_HEADER_BYTES
+            header = data[position:start]
+            size, padding, build = known(header) or (last, 0, None)
+            if (end := start + size) <= last:
+                try:
+                    body = data[start:end]
+                    elements.append(build(body) if build else from_utf16(body, None, True)[0])
+                    position = end + padding
+                    if type(build) is SmallMatrix and not len(elements) % BETWEEN_RUNS:
+                        (file := io.BytesIO(data)).seek(position)
+                        elements += build.run(file, header, padding, count - len(elements))
+                        position = file.tell()
+                    continue
+                except UnicodeDecodeError:
+                    pass
+            self.position = position
+            elements.append(self.read_array())
+            self._remember(header, elements[-1], self.position - start)
+            position = self.position
         self.position = position
         self._request.leave()
         return elements
@@ -371,11 +368,9 @@ class _Parser:
         elif kind in NUMBER_KINDS and isinstance(value, np.ndarray) and value.dtype.kind != "c":
             if tag >> 16 or size == 0:
                 self._known[header] = (0, 0, lambda _: value.copy())
-            elif size <= _SMALL_BYTES and value.ndim == 2:
+            elif size <= SMALL_BYTES and len(shape := value.shape) == 2:
                 stored = np.dtype(self._order + NUMBER_TAGS[tag])
-                stored = value.dtype if stored == value.dtype else stored
-                self._matrices[header] = _expand.SmallMatrix(size, value.shape, stored, value.dtype)
-                self._known[header] = (size, padding, self._matrices[header].build)
+                self._known[header] = size, padding, SmallMatrix(size, shape, stored, value.dtype)
 
 
 class _StoreParser(_Parser):

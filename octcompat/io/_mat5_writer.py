@@ -70,7 +70,7 @@ def _element(tag: int, data: bytes) -> bytes:
 
 def _array_element(tag: int, array: Array) -> _Pieces:
     if array.nbytes < _SMALL_BYTES:
-        return [_element(tag, array.astype(array.dtype.newbyteorder("<")).tobytes("F"))]
+        return [_element(tag, b"".join(column_major_bytes(array)))]
     return [_tag(tag, array.nbytes), array, bytes(-array.nbytes % 8)]
 
 

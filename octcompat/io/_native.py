@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from octcompat.io._expand import BETWEEN_RUNS, SmallMatrix, run_length, struct_array
+from octcompat.io._expand import BETWEEN_RUNS, SmallMatrix, struct_array
 from octcompat.io._objects import object_of, struct_or_object
 from octcompat.io._source import Request, Source, shortage
 from octcompat.io._values import Array, FileError, Shape, cell, decode, struct
@@ -43,16 +43,8 @@ for _dtype, _prefix in _PREFIXES.items():
 Body: TypeAlias = int | SmallMatrix | Callable[[], Any]
 
 _LONGEST_KNOWN_HEADER = 256
-_MOST_HEADER_SIZES = 6
+_MOST_HEADER_SIZES = 12
 _SMALLEST_ELEMENT = 10
-
-
-class _Header:
-    __slots__ = ("body", "data", "name", "next_size")
-
-    def __init__(self, name: str, body: Body) -> None:
-        self.name, self.body, self.data = name, body, b""
-        self.next_size = 0  # of the header that followed it last
 
 
 def type_name(dtype: np.dtype[Any], layout: str) -> str:
@@ -67,8 +59,8 @@ class NativeReader(ABC):
     def __init__(self, source: Source, request: Request) -> None:
         self.source = source
         self.request = request
-        # For fields and for elements: the headers by their bytes, and what precedes the first.
-        self._known = [(dict[bytes, _Header](), _Header("", 0)) for _ in range(2)]
+        self._known_headers: dict[bytes, tuple[bytes, str, Body]] = {}
+        self._known_elements: dict[bytes, Body] = {}
         self._header_sizes: list[int] = []
 
     @abstractmethod
@@ -89,80 +81,64 @@ class NativeReader(ABC):
         return variables
 
     def read_fields(self, count: int) -> dict[str, Any]:
-        names: list[str] = []
-        values = self._read_values(count, names)
-        return dict(zip(names, values, strict=True))
-
-    def read_cell(self, shape: Shape) -> Array:
-        return cell(self._read_values(math.prod(shape), None), shape)
-
-    def _read_values(self, count: int, names: list[str] | None) -> list[Any]:
-        """A struct's fields, which add to `names`, or a cell's elements.
-
-        They mostly repeat a few headers byte for byte and in turn, so each is parsed only once.
-        """
         self.source.require(count * _SMALLEST_ELEMENT)
         self.request.enter()
-        file, (known, last) = self.source.file, self._known[names is None]
-        read, run = file.read, 0
-        values: list[Any] = []
-        while left := count - len(values):
-            for _ in range(min(left, BETWEEN_RUNS)):
-                data = read(last.next_size)
-                last = known.get(data) or self._read_next_header(last, len(data), names is None)
-                if names is not None:
-                    names.append(last.name)
-                if type(body := last.body) is int:
-                    if len(data := read(body)) < body:
-                        raise shortage(body, len(data))
-                    values.append(data.decode("utf-8", "surrogateescape"))
-                elif type(body) is SmallMatrix:
-                    if len(data := read(body.size)) < body.size:
-                        raise shortage(body.size, len(data))
-                    values.append(body.build(data))
-                else:
-                    values.append(body())  # type: ignore[operator]
-            if type(body) is SmallMatrix and names is None and last.data and left > BETWEEN_RUNS:
-                stride = len(last.data) + body.size
-                data = read(run_length(left - BETWEEN_RUNS, run, stride))
-                values += (found := body.run(data, last.data, stride))
-                file.seek((run := len(found)) * stride - len(data), 1)
+        fields = {}
+        for _ in range(count):
+            _, name, body = self._read_inner_header(0)
+            fields[name] = self._read_body(body)
         self.request.leave()
-        return values
+        return fields
 
-    def _read_next_header(self, last: _Header, already_read: int, is_element: bool) -> _Header:
-        file, known = self.source.file, self._known[is_element][0]
+    def read_cell(self, shape: Shape) -> Array:
+        count = math.prod(shape)
+        self.source.require(count * _SMALLEST_ELEMENT)
+        self.request.enter()
+        file, known, size = self.source.file, self._known_elements, 0
+        elements: list[Any] = []
+        while len(elements) < count:
+            if (body := known.get(header := file.read(size))) is None:
+                header, name, body = self._read_inner_header(len(header))
+                if name != CELL_ELEMENT:
+                    raise FileError(f"the file is corrupt: a cell ends early, at {name!r}")
+                if size := len(header):
+                    known[header] = body
+            if isinstance(body, int):
+                if len(data := file.read(body)) < body:
+                    raise shortage(body, len(data))
+                elements.append(data.decode("utf-8", "surrogateescape"))
+            elif isinstance(body, SmallMatrix):
+                elements.append(body(self.source.read(body.size)))
+                if size and not len(elements) % BETWEEN_RUNS:
+                    elements += body.run(file, header, 0, count - len(elements))
+            else:
+                elements.append(body())
+        self.request.leave()
+        return cell(elements, shape)
+
+    def _read_inner_header(self, already_read: int) -> tuple[bytes, str, Body]:
+        """A few headers mostly repeat byte for byte, so each is parsed once, unless it is long."""
+        file = self.source.file
         start = file.seek(-already_read, 1)
         ahead = file.read(_LONGEST_KNOWN_HEADER)
         for size in self._header_sizes:
-            if header := known.get(ahead[:size]):
-                break
-        else:
-            file.seek(start)
-            if (name := self._read_inner_name()) != CELL_ELEMENT and is_element:
-                raise FileError(f"the file is corrupt: a cell ends early, at {name!r}")
-            header = _Header(name, self.read_header())
-            if isinstance(header.body, int):
-                self.source.require(header.body)
-            if (size := file.seek(0, 1) - start) > len(ahead):
-                return header
-            header.data = ahead[:size]
-            header = known.setdefault(header.data, header)
-            if is_element and size not in self._header_sizes:
-                self._header_sizes = [*self._header_sizes[-_MOST_HEADER_SIZES:], size]
-        last.next_size = len(header.data)
-        file.seek(start + last.next_size)
-        return header
-
-    def _read_inner_name(self) -> str:
-        name = self.read_name()
-        if name is None:
+            if known := self._known_headers.get(ahead[:size]):
+                file.seek(start + len(known[0]))
+                return known
+        file.seek(start)
+        if (name := self.read_name()) is None:
             raise FileError("the file is truncated: it ends inside a cell or a struct")
-        return name
+        if isinstance(body := self.read_header(), int):
+            self.source.require(body)
+        if (size := file.seek(0, 1) - start) > len(ahead):
+            return b"", name, body
+        if size not in self._header_sizes:
+            self._header_sizes = [size, *self._header_sizes[:_MOST_HEADER_SIZES]]
+        return self._known_headers.setdefault(ahead[:size], (ahead[:size], name, body))
 
     def _read_body(self, body: Body) -> Any:
         if isinstance(body, SmallMatrix):
-            return body.build(self.source.read(body.size))
+            return body(self.source.read(body.size))
         return decode(self.source.read(body)) if isinstance(body, int) else body()
 
     def expand(self, build: Callable[..., Any], *parts: Any) -> Any:

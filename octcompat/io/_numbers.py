@@ -51,11 +51,7 @@ def _parse(text: bytes, dtype: np.dtype[Any]) -> Array:
         codes[1:] += (is_blank[1:] > is_blank[:-1]) * np.uint8(ord(",") - ord(" "))
         if (numbers := json_numbers(listed, dtype)) is not None:
             return numbers
-    if dtype.kind != "f":
-        return np.array(list(map(int, text.split())), dtype)
-    if len(text) < _FEW_BYTES or text.isspace():
-        return np.array(list(map(float, text.split())), dtype)
-    return np.loadtxt([text.decode("ascii")], dtype, comments=None, ndmin=1)
+    return np.array(list(map(float if dtype.kind == "f" else int, text.split())), dtype)
 
 
 def json_numbers(listed: bytes | bytearray, dtype: np.dtype[Any]) -> Array | None:
@@ -65,7 +61,7 @@ def json_numbers(listed: bytes | bytearray, dtype: np.dtype[Any]) -> Array | Non
     if listed.translate(None, b"0123456789, -" + b"+.eE" * (dtype.kind == "f")):
         return None
     try:
-        parsed = orjson.loads(b"[%b]" % listed)
+        parsed = orjson.loads(b"[" + listed + b"]")
     except orjson.JSONDecodeError:
         return None
     numbers = np.fromiter(parsed, dtype, len(parsed))

@@ -22,7 +22,9 @@ def test_data_sets_come_in_everyday_form_and_fresh():
     assert list(vars(cars)) == ["MPG", "Mfg", "Model", "Model_Year", "Origin"]
     assert (cars.MPG.shape, cars.Origin[0]) == ((100,), "USA")
     iris.meas[0, 0] = 0
-    assert oc.load("fisheriris").meas[0, 0] == 5.1
+    iris.species[0] = oc.load("fisheriris", squeeze=False).species[0, 0] = "other"
+    again = oc.load("fisheriris"), oc.load("fisheriris", squeeze=False)
+    assert [(one.meas[0, 0], one.species.flat[0]) for one in again] == [(5.1, "setosa")] * 2
 
 
 def test_data_sets_and_small_files_need_numpy_alone():

@@ -1,12 +1,15 @@
 """Cross-validation: in parallel, and where octcompat does not follow Octave."""
 
+import gc
 import threading
+import weakref
 
 import joblib
 import numpy as np
 import pytest
 
 import octcompat as oc
+from octcompat.models.fields import NetworkFields
 from octcompat.models.fitting.training import Fit
 from tests.models.helpers import assert_same_network, parameters_of, refused
 
@@ -129,3 +132,18 @@ def test_functions_of_folds_must_return_numbers(regression):
         cv.kfoldfun(lambda *parts: np.ones(next(lengths)))
     with refused("must return a numeric scalar"):
         cv.kfoldLoss(LossFun=lambda y, fitted, weights: y)
+
+
+def test_each_folds_predictor_is_built_once_and_goes_with_its_model(drawing_model, monkeypatch):
+    built, build = [], NetworkFields.predictor
+
+    def noted(fields):
+        built.append(weakref.ref(predictor := build(fields)))
+        return predictor
+
+    CV = oc.crossval(drawing_model, KFold=3, rng=1)
+    monkeypatch.setattr(NetworkFields, "predictor", noted)
+    assert oc.kfoldLoss(CV) == oc.kfoldLoss(CV)
+    del CV
+    gc.collect()
+    assert [predictor() for predictor in built] == [None] * 3

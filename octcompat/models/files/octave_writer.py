@@ -109,8 +109,6 @@ def _exact(name: str, value: Any) -> Any:
     if not len(value):
         return _NOTHING
     shape = (-1, 1) if name in _COLUMNS else (1, -1)
-    if value.dtype.kind == "U":
-        return cell(value.tolist(), shape)
     is_whole_double = value.dtype == np.int64 and np.all(np.abs(value) <= 2**53)
     return (value.astype(np.float64) if is_whole_double else value).reshape(shape)
 

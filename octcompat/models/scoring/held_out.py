@@ -1,6 +1,7 @@
 """What the folds of a cross-validated model predict for the rows that they left out."""
 
 import functools
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -9,9 +10,12 @@ import numpy as np
 from octcompat._data.classes import class_of_each, places_of
 from octcompat._octave.errors import OctaveError
 from octcompat._octave.values import Floats, Integers, Mask, as_choice, as_vector
+from octcompat._training.trained import Predictor
 from octcompat.models.fields import NetworkFields, PartitionedFields
 from octcompat.models.inputs.transforms import apply_transform
 from octcompat.models.scoring import metrics
+
+_PREDICTORS: dict[int, Predictor] = {}  # by the identity of a fold, for as long as it lives
 
 
 class FoldChoice(TypedDict, total=False):
@@ -24,7 +28,8 @@ class FoldLossOptions(FoldChoice, total=False):
 
 def classes_of(fields: PartitionedFields, fold: NetworkFields) -> Integers:
     """Where the classes that a fold saw are among all."""
-    return places_of(fold.ClassNames, fields.ClassNames)
+    saw_all = len(fold.ClassNames) == len(fields.ClassNames)
+    return np.arange(len(fold.Prior)) if saw_all else places_of(fold.ClassNames, fields.ClassNames)
 
 
 def class_scores(caller: str, fields: PartitionedFields) -> tuple[Integers, Floats]:
@@ -111,8 +116,15 @@ def vote(caller: str, X: Floats, fields: PartitionedFields) -> tuple[Integers, F
     """For new rows, the class that most folds choose, and each class's share of the folds."""
     votes = np.zeros((len(X), len(fields.ClassNames)))
     for fold in fields.Trained:
-        votes[np.arange(len(X)), classes_of(fields, fold)[fold.predictor()(caller, X)[0]]] += 1
+        votes[np.arange(len(X)), classes_of(fields, fold)[_predictor(fold)(caller, X)[0]]] += 1
     return votes.argmax(axis=1), votes / len(fields.Trained)
+
+
+def _predictor(fold: NetworkFields) -> Predictor:
+    if id(fold) not in _PREDICTORS:
+        _PREDICTORS[id(fold)] = fold.predictor()
+        weakref.finalize(fold, _PREDICTORS.pop, id(fold), None)
+    return _PREDICTORS[id(fold)]
 
 
 def _each_fold(
@@ -122,4 +134,4 @@ def _each_fold(
     for number, fold in enumerate(fields.Trained, 1):
         rows = fields.Partition.test(number)
         if rows.any():
-            yield rows, fold, *fold.predictor()(caller, fields.X[rows])
+            yield rows, fold, *_predictor(fold)(caller, fields.X[rows])

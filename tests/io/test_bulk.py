@@ -1,0 +1,136 @@
+"""The short ways through long cells, repeated fields, char matrices and text numbers."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import octcompat as oc
+from octcompat.io import cell, char_matrix
+from octcompat.io._numbers import json_numbers
+from tests.io.support import FORMATS, bits, round_trip
+
+each_format = pytest.mark.parametrize("format", FORMATS)
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def matrices(count, shape, dtype):
+    return list(np.random.default_rng(count).integers(0, 99, (count, *shape)).astype(dtype))
+
+
+@each_format
+@in_one_folder
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([1, 31, 32, 33, 34, 96, 97, 130]),
+            st.sampled_from([(1, 1), (2, 3), (3, 2), (1, 5), (0, 2)]),
+            st.sampled_from(["f8", "f4", "i8", "i2", "u1", "?"]),
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_runs_of_like_matrices_end_where_they_should(format, runs):
+    inner = cell([matrix for run in runs for matrix in matrices(*run)])
+    value = cell([inner, *matrices(*runs[-1])[:3], "end"])  # with the header of the last run
+    assert bits(round_trip(value, format)) == bits(value)
+
+
+@pytest.mark.parametrize("format", ["binary", "v7"])
+def test_matrices_of_a_run_can_be_changed_apart(format):
+    loaded = round_trip([np.zeros((2, 3))] * 200, format, squeeze=True)
+    for k, matrix in enumerate(loaded):
+        matrix += k
+    assert [(set(m.flat), m.flags.aligned) for m in loaded] == [({k}, True) for k in range(200)]
+
+
+@pytest.mark.parametrize("missing", [1, 48, 300])
+def test_a_file_cut_inside_a_run_is_refused(missing):
+    oc.save("file", {"x": matrices(200, (2, 3), "f8")}, "binary")
+    Path("file").write_bytes(Path("file").read_bytes()[:-missing])
+    with pytest.raises(oc.OctaveError, match="truncated"):
+        oc.load("file")
+
+
+def test_a_big_endian_run_stored_in_a_smaller_type():
+    def header(name, kind, *shape):
+        texts = len(name), name, 0, 0, 255, len(kind), kind
+        return struct.pack(f">i{len(name)}siBBi{len(kind)}s3i", *texts, -2, *shape)
+
+    element = header(b"<cell-element>", b"matrix", 1, 2) + b"\4"  # doubles, as int16
+    body = b"".join(element + struct.pack(">2h", k, -k) for k in range(150))
+    Path("file").write_bytes(b"Octave-1-B\1" + header(b"x", b"cell", 1, 150) + body)
+    assert bits(oc.load("file").x) == bits([np.array([[k, -k]], float) for k in range(150)])
+
+
+@each_format
+def test_structs_that_repeat_some_of_their_fields(format):
+    records = [
+        {"id": np.array([[k / 2]]), "name": "n" * (k % 3), "f" * (1 + k % 20): np.eye(1 + k % 2)}
+        for k in range(100)
+    ]
+    assert bits(round_trip(records, format)) == bits(cell(records))
+
+
+@in_one_folder
+@given(st.lists(st.text(" \t\0a\xe9", max_size=4), min_size=2, max_size=4))
+def test_a_char_matrix_gives_its_rows_and_is_saved_as_it_was(rows):
+    chars = char_matrix(rows, 9)
+    loaded = round_trip(chars, "binary", squeeze=True)
+    assert loaded.tolist() == [row.rstrip(" ") for row in rows]
+    assert bits(round_trip(loaded, "binary")) == bits(chars)
+
+
+SPELLINGS = (
+    st.floats(allow_nan=False, allow_infinity=False).map(repr)
+    | st.from_regex(
+        r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,40})?([eE][-+]?[0-2]?[0-9]{1,2})?", fullmatch=True
+    )
+    | st.sampled_from(["2.4703282292062327e-324", "2.4703282292062328e-324", "9007199254740993"])
+)
+
+
+@given(st.lists(SPELLINGS, min_size=1, max_size=30))
+def test_json_rounds_as_python_does(words):
+    numbers = json_numbers(",".join(words).encode(), np.dtype(float))
+    expected = np.array([float(word) for word in words])
+    if numbers is None:
+        assert np.isinf(expected).any() or any(word.startswith("-0") for word in words)
+    else:
+        assert bits(numbers) == bits(expected)
+
+
+def text_matrix(kind, last):
+    body = " 1\n" * 299 + f" {last}\n"
+    Path("file").write_text(f"# name: x\n# type: {kind}\n# ndims: 2\n 300 1\n{body}")
+    return "file"
+
+
+@pytest.mark.parametrize("word", ["-0", "+1", ".5", "5.", "007", "1e999", "-0.0"])
+def test_numbers_that_json_lacks_or_blurs(word):
+    Path("file.csv").write_text(f"a,b\n1,2\n3,{word}\n")
+    found = oc.load(text_matrix("matrix", word)).x[-1], oc.readmatrix("file.csv")[-1, -1]
+    assert [bits(number) for number in found] == [bits(np.float64(word))] * 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "word"),
+    [
+        *(("matrix", word) for word in ("true", "null", '"1"', "[1]")),
+        *(("uint8 matrix", word) for word in ("256", "-1", "1.5", "1e1", "9" * 30)),
+        ("int64 matrix", str(-(2**63) - 1)),
+    ],
+)
+def test_json_that_is_no_such_number_is_refused(kind, word):
+    with pytest.raises(oc.OctaveError, match="is not a valid"):
+        oc.load(text_matrix(kind, word))
+
+
+def test_uneven_rows_are_refused_though_their_count_fits():
+    Path("file.csv").write_text("1,2,3\n4,5\n6,7,8,9\n")
+    with pytest.raises(oc.OctaveError, match="line 2"):
+        oc.load("file.csv")
