@@ -1,0 +1,446 @@
+"""Rewrites statements in terms of fewer, so that the later steps meet only those.
+
+`switch`, `do`, `+=` and a missing semicolon become ordinary statements. So do the functions that
+reach into a workspace or the path, such as `load`, `save`, `eval` and `addpath`.
+"""
+
+import copy
+import fnmatch
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import SimpleNamespace
+
+from octcompat._octave.errors import OctaveError
+from octcompat.io import load
+from octcompat.port.sources import SearchPath, Source
+from octcompat.port.syntax import tree
+from octcompat.port.syntax.statements import parse
+
+# They act on Octave's window, pager, packages or debugger, so a Python program has no use for them.
+_SESSION = frozenset(
+    """clc home more pkg echo beep diary profile dbstop dbclear commandwindow workspace rehash
+    page_screen_output page_output_immediately confirm_recursive_rmdir rmpath mlock munlock
+    startup""".split()  # noqa: SIM905
+)
+_TAKES_A_FUNCTION = ("feval", "str2func", "cellfun", "arrayfun", "fminunc", "fminsearch", "fzero")
+_SAVE_FORMATS = {"-text": "text", "-binary": "binary", "-mat": "v7", "-v7": "v7", "-v6": "v7"}
+_DEEPEST_INCLUSION = 20
+
+Answers = Mapping[tree.Place, str | None]
+
+
+def call(name: str, *arguments: tree.Expression) -> tree.Expression:
+    return tree.Index(tree.Name(name), list(arguments))
+
+
+def as_call(node: tree.Node) -> tuple[str, list[tree.Expression]]:
+    """The name and arguments of `name (arguments)` or of a name alone."""
+    if isinstance(node, tree.Index) and isinstance(node.base, tree.Name):
+        return node.base.name, node.arguments
+    return (node.name if isinstance(node, tree.Name) else ""), []
+
+
+def assigned_names(node: tree.Node) -> Iterator[str]:
+    for one in node.walk():
+        targets: list[tree.Expression] = []
+        if isinstance(one, tree.Assignment | tree.Assign):
+            targets = one.targets
+        elif isinstance(one, tree.For | tree.Declare):
+            targets = [one.target]
+        elif isinstance(one, tree.Function | tree.Lambda):
+            targets = [*one.parameters]
+        elif isinstance(one, tree.Try) and one.error:
+            targets = [one.error]
+        yield from (start.name for start in map(tree.root, targets) if isinstance(start, tree.Name))
+
+
+def _words(arguments: list[tree.Expression]) -> list[str] | None:
+    words = [one.value for one in arguments if isinstance(one, tree.Text)]
+    return words if len(words) == len(arguments) else None
+
+
+def _names_in(node: tree.Node) -> set[str]:
+    return {one.name for one in node.walk() if isinstance(one, tree.Name)}
+
+
+class _Refusal(Exception):
+    pass
+
+
+@dataclass
+class Lowering:
+    """Lowers one script or function. `answers` holds what runs have told each `Ask`."""
+
+    routine: tree.Function
+    source: Source
+    path: SearchPath
+    answers: Answers
+    packages: set[str] = field(default_factory=set)
+
+    def lowered(self) -> tree.Block:
+        self._variables = set(assigned_names(self.routine))
+        self._mentioned = _names_in(self.routine)
+        self._so_far = dict.fromkeys(one.name for one in self.routine.parameters)
+        self._evaluated: dict[str, str] = {}
+        self._depth = 0
+        place, start = self.routine.place, []
+        for name, default in self.routine.defaults.items():
+            is_absent = tree.Operation("not", [tree.Operation("is_set", [tree.Name(name)])])
+            fill = tree.Evaluate(place, tree.Assignment([tree.Name(name)], default))
+            start.append(tree.If(place, [tree.Branch(place, is_absent, [fill])]))
+        self.routine.defaults = {}
+        return self._block([*start, *self.routine.body])
+
+    def _block(self, block: tree.Block) -> tree.Block:
+        made: tree.Block = []
+        for statement in block:
+            try:
+                made += self._statement(statement)
+            except _Refusal as refusal:
+                made.append(tree.Unsupported(statement.place, str(refusal)))
+        return made
+
+    def _temporary(self, stem: str) -> str:
+        while stem in self._mentioned:
+            stem += "_"
+        self._mentioned.add(stem)
+        self._variables.add(stem)
+        return stem
+
+    def _statement(self, node: tree.Statement) -> tree.Block:
+        place = node.place
+        match node:
+            case tree.Evaluate(value=tree.Assignment() as assignment):
+                return self._assignment(place, assignment, node.is_shown)
+            case tree.Evaluate():
+                return self._evaluation(node)
+            case tree.Switch():
+                return self._switch(node)
+            case tree.If():
+                for branch in node.branches:
+                    branch.test = branch.test and self._condition(branch.test)
+                    branch.body = self._block(branch.body)
+            case tree.While(is_test_last=True):
+                leave = tree.If(place, [tree.Branch(place, node.test, [tree.Jump(place, "break")])])
+                body = [*_before_each_continue(node.body, leave), leave]
+                return [tree.While(place, tree.Name("true"), self._block(body))]
+            case tree.While():
+                node.test, node.body = self._condition(node.test), self._block(node.body)
+            case tree.For(target=tree.Name(name=name)):
+                self._so_far[name] = None
+                node.values, node.body = self._rewritten(node.values), self._block(node.body)
+            case tree.For():
+                raise _Refusal("a loop whose variable is indexed. Give it a name of its own.")
+            case tree.Try():
+                node.body, node.handler = self._block(node.body), self._block(node.handler)
+            case tree.Declare():
+                node.initial = node.initial and self._rewritten(node.initial)
+            case tree.Function():
+                raise _Refusal("a function inside another, or in a block. Move it to the top.")
+        return [node]
+
+    def _switch(self, node: tree.Switch) -> tree.Block:
+        made, subject = list(node.comments), node.subject
+        if as_call(subject)[0] not in self._variables or isinstance(subject, tree.Index):
+            made.append(tree.Evaluate(node.place, tree.Assignment([self._fresh("choice")], subject)))
+            subject = made[-1].value.targets[0]  # type: ignore[attr-defined]
+        for branch in node.branches:
+            if branch.test:
+                branch.test = tree.Operation("matches", [copy.copy(subject), branch.test])
+        if node.branches and not node.branches[0].test:
+            return self._block([*made, *node.branches[0].body])
+        return self._block([*made, tree.If(node.place, node.branches)] if node.branches else made)
+
+    def _fresh(self, stem: str) -> tree.Name:
+        return tree.Name(self._temporary(stem))
+
+    def _condition(self, test: tree.Expression) -> tree.Expression:
+        if isinstance(test, tree.Operation) and test.name in ("and", "or"):
+            left, right = map(self._condition, test.operands)
+            return tree.ShortCircuit(test.name, left, right, is_elementwise=True)
+        return self._rewritten(test)
+
+    def _assignment(self, place: tree.Place, node: tree.Assignment, is_shown: bool) -> tree.Block:
+        made: tree.Block = []
+        after: tree.Block = []
+        name, arguments = as_call(node.value)
+        if isinstance(inner := node.value, tree.Assignment):
+            made, node.value = self._assignment(place, inner, False), copy.deepcopy(inner.targets[0])
+        elif name == "eval" and self._is_built_in(name):
+            made, text = self._evaluated_text(place, arguments)
+            if text is None:
+                return made
+            match self._parsed(text, place):
+                case [tree.Evaluate(value=value)]:
+                    node.value = value
+                case _:
+                    raise _Refusal(f"eval of {text!r}, which is not one value.")
+        names = [start.name for start in map(tree.root, node.targets) if type(start) is tree.Name]
+        self._so_far |= dict.fromkeys(names)
+        if node.operator:
+            made += self._subscripts_apart(place, node.targets[0])
+            node.value = tree.Operation(node.operator, [copy.deepcopy(node.targets[0]), node.value])
+        for k, target in enumerate(node.targets):
+            if isinstance(target, tree.Braces) and any(map(tree.is_range, target.arguments)):
+                raise _Refusal("assignment to several cells at once. Assign each in turn.")
+            if isinstance(target, tree.Step) and len(node.targets) > 1:
+                node.targets[k] = held = self._fresh(f"{as_call(tree.root(target))[0]}_part")
+                after.append(tree.Assign(place, copy.copy(held), [self._rewritten(target)]))
+        value, targets = self._rewritten(node.value), list(map(self._rewritten, node.targets))
+        shown = [tree.Evaluate(place, tree.Name(name), True) for name in names if is_shown]
+        return [*made, tree.Assign(place, value, targets, bool(node.operator)), *after, *shown]
+
+    def _subscripts_apart(self, place: tree.Place, target: tree.Expression) -> tree.Block:
+        """`x(f (1)) += 1` names its target twice, but must call `f` once."""
+        made: tree.Block = []
+        while isinstance(target, tree.Step):
+            for k, subscript in enumerate(target.arguments):
+                has_end = any(isinstance(one, tree.End) for one in subscript.walk())
+                if _names_in(subscript) - self._variables and not has_end:
+                    target.arguments[k] = held = self._fresh("where")
+                    made.append(tree.Assign(place, self._rewritten(subscript), [copy.copy(held)]))
+            target = target.base
+        return made
+
+    def _is_built_in(self, name: str) -> bool:
+        is_own = name in self.source.functions or self.path.locate(name, self.source)
+        return name not in self._variables and not is_own
+
+    def _evaluation(self, node: tree.Evaluate) -> tree.Block:
+        name, arguments = as_call(node.value)
+        commands: dict[str, Callable[[tree.Place, list[tree.Expression]], tree.Block]] = {
+            **{"clear": self._clear, "clearvars": self._clear, "load": self._load},
+            **{"save": self._save, "eval": self._eval, "addpath": self._addpath},
+            **{"run": self._run, "source": self._run, "narginchk": self._narginchk},
+        }
+        if name == "error" and arguments and as_call(arguments[0])[0] == "nargchk":
+            name, arguments = "narginchk", as_call(arguments[0])[1]
+        if name in commands and self._is_built_in(name):
+            return commands[name](node.place, arguments)
+        if name in _SESSION and self._is_built_in(name):
+            self.packages |= set(_words(arguments) or ()) if name == "pkg" else set()
+            return []
+        if isinstance(node.value, tree.Number) and not node.is_shown:  # the `1;` atop a script
+            return []
+        file = name not in self._variables and self.path.locate(name, self.source)
+        if file and name not in self.source.functions and self._read(file).is_script:
+            return self._included(file)
+        node.value = self._rewritten(node.value)
+        if "ans" in self._mentioned and isinstance(node.value, tree.Operation | tree.Number):
+            self._variables.add("ans")
+            return self._assignment(
+                node.place, tree.Assignment([tree.Name("ans")], node.value), node.is_shown
+            )
+        return [node]
+
+    def _read(self, file: Path) -> Source:
+        try:
+            return self.path.source(file)
+        except (OctaveError, OSError) as error:
+            raise _Refusal(str(error)) from None
+
+    def _inserted(self, block: tree.Block) -> tree.Block:
+        """Statements from elsewhere that run in this workspace."""
+        holder = tree.Function(self.routine.place, "", [], [], block)
+        self._variables |= set(assigned_names(holder))
+        self._mentioned |= _names_in(holder)
+        if self._depth == _DEEPEST_INCLUSION:
+            raise _Refusal(f"scripts that run each other over {_DEEPEST_INCLUSION} deep.")
+        self._depth += 1
+        made = self._block(block)
+        self._depth -= 1
+        return made
+
+    def _included(self, file: Path) -> tree.Block:
+        other = self._read(file)
+        if any(getattr(x, "keyword", "") == "return" for one in other.statements for x in one.walk()):
+            raise _Refusal(f"a call of the script {file.name}, which returns early. Use a function.")
+        self.source.functions |= other.functions
+        self.source.notes |= other.notes
+        return self._inserted(copy.deepcopy(other.statements))
+
+    def _run(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        name = "".join(_words(arguments) or ()).removesuffix(".m")
+        if not (file := self.path.locate(name, self.source)):
+            raise _Refusal("run of anything but a script on the path, by its written name.")
+        return self._included(file)
+
+    def _parsed(self, text: str, place: tree.Place) -> tree.Block:
+        try:
+            block = [one for one in parse(text, "eval") if not isinstance(one, tree.Comment)]
+        except OctaveError as error:
+            raise _Refusal(str(error)) from None
+        for node in (one for statement in block for one in statement.walk()):
+            if isinstance(node, tree.Statement):
+                node.place = place
+        return block
+
+    def _evaluated_text(
+        self, place: tree.Place, arguments: list[tree.Expression]
+    ) -> tuple[tree.Block, str | None]:
+        if len(arguments) != 1:
+            raise _Refusal("eval with a second text. Use try and catch.")
+        if isinstance(arguments[0], tree.Text):
+            return [], arguments[0].value
+        # A text that one place has shown serves others that take the same variable.
+        variable = arguments[0].name if isinstance(arguments[0], tree.Name) else ""
+        text = self.answers.get(place, self._evaluated.get(variable))
+        if text is None and place in self.answers:
+            raise _Refusal("eval of a text that changes. Use a cell, a struct or a handle.")
+        if text and variable:
+            self._evaluated[variable] = text
+        return [tree.Ask(place, "eval", self._rewritten(arguments[0]), text)], text
+
+    def _eval(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        made, text = self._evaluated_text(place, arguments)
+        return made + self._inserted(self._parsed(text or "", place))
+
+    def _clear(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        if (words := _words(arguments)) is None or {"-regexp", "-r"} & set(words):
+            raise _Refusal("clear of anything but names that are written out.")
+        names = [w for w in words if w[:1] != "-" and w not in ("all", "variables", "global")]
+        is_inverse = not names or bool({"-except", "-x", "-exclusive"} & set(words))
+        for name in list(self._so_far):
+            if any(fnmatch.fnmatchcase(name, pattern) for pattern in names) != is_inverse:
+                del self._so_far[name]
+        return [tree.Clear(place, names, is_inverse)]
+
+    def _load(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        arguments = [one for one in arguments if not (_words([one]) or [""])[0].startswith("-")]
+        words, loading = _words(arguments), call("load", *map(self._rewritten, arguments))
+        answer, made = self.answers.get(place), list[tree.Statement]()
+        if answer is None and place in self.answers:
+            raise _Refusal("load of files whose variables differ. Use S = load (file).")
+        if words:
+            near = self.path.folder / words[0]
+            for file in (near, words[0] if Path(words[0]).stem == words[0] else near):
+                try:
+                    answer = answer or names_loaded(load(file, *words[1:]))
+                except (OctaveError, OSError):
+                    continue
+        if not (answer and words):
+            made.append(tree.Ask(place, "load", copy.deepcopy(loading), answer))
+        if answer is None:
+            return made
+        if answer == "=":  # plain numbers, which take the file's name
+            if not words:
+                raise _Refusal("load of a text file by a computed name. Use X = load (file).")
+            name = re.sub(r"\W", "_", re.sub(r"^(?=\d)", "X", Path(words[0]).stem), flags=re.ASCII)
+            self._variables.add(name)
+            return made + self._assignment(place, tree.Assignment([tree.Name(name)], loading), False)
+        names = [name for name in answer.split() if name in self._mentioned]
+        held = self._temporary("loaded" if "data" in self._mentioned else "data")
+        self._mentioned.remove(held)  # the next load may have it too
+        self._variables |= set(names)
+        self._so_far |= dict.fromkeys(names)
+        made.append(tree.Assign(place, loading, [tree.Name(held)]))
+        fields = [tree.Field(tree.Name(held), [tree.Text(name)]) for name in names]
+        return made + [
+            tree.Assign(place, part, [tree.Name(name)])
+            for name, part in zip(names, fields, strict=True)
+        ]
+
+    def _save(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        options = [w.lower() for one in arguments if (w := (_words([one]) or [""])[0])[:1] == "-"]
+        rest = [one for one in arguments if (_words([one]) or [""])[0].lower() not in options]
+        patterns = _words(rest[1:])
+        if not rest or patterns is None or set(options) - {*_SAVE_FORMATS, "-ascii", "-v7.3"}:
+            raise _Refusal("save with these arguments. Use octcompat.save(file, variables).")
+        names = [
+            name
+            for pattern in patterns or ["*"]
+            for name in (fnmatch.filter(self._so_far, pattern) if "*" in pattern else [pattern])
+        ]
+        form = "ascii" if "-ascii" in options else _SAVE_FORMATS.get("".join(options[:1]), "")
+        operands = [tree.Text(form), self._rewritten(rest[0]), *map(tree.Name, names)]
+        return [tree.Evaluate(place, tree.Operation("save", operands))]
+
+    def _addpath(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        for argument in reversed(arguments):
+            name, inner = as_call(argument)
+            for folder in re.split("[;:]", _folder(inner[0] if name == "genpath" else argument)):
+                if not folder.startswith("-"):
+                    self.path.add(folder, is_tree=name == "genpath")
+        return []
+
+    def _narginchk(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
+        is_short = tree.Operation("lt", [tree.Name("nargin"), *arguments[:1]])
+        stop = tree.Evaluate(place, call("error", tree.Text("not enough input arguments")))
+        return [tree.If(place, [tree.Branch(place, is_short, [stop])])]  # Python refuses too many
+
+    def _rewritten(self, node: tree.Expression) -> tree.Expression:
+        """An expression, with what can be settled from the text alone."""
+        for key, part in vars(node).items():
+            if isinstance(part, tree.Expression):
+                setattr(node, key, self._rewritten(part))
+            elif key in ("operands", "arguments", "rows") and not isinstance(node, tree.Matrix):
+                for items in part if key == "rows" else [part]:
+                    items[:] = map(self._rewritten, items)
+        if isinstance(node, tree.Assignment):
+            raise _Refusal("an assignment inside an expression. Give it a line of its own.")
+        if isinstance(node, tree.Field) and as_call(node.base)[0] == "containers":
+            return tree.Name(".".join(["containers", *(_words(node.arguments) or ())]))
+        name, arguments = as_call(node)
+        first = (_words(arguments[:1]) or [""])[0]
+        if not first or not self._is_built_in(name):
+            return node
+        is_own = first not in self._variables and not self._is_built_in(first)
+        if name == "exist" and _words(arguments[1:]) in ([], ["var"]):
+            if first in self._variables or _words(arguments[1:]):
+                return tree.Operation("is_set", [tree.Name(first)])
+        elif name in _TAKES_A_FUNCTION and (is_own or (name == "feval" and first.isidentifier())):
+            if name == "feval" and first not in self._variables:
+                return call(first, *arguments[1:])
+            arguments[0] = tree.Handle(tree.Name(first))
+            return arguments[0] if name == "str2func" else node
+        if name == "inline" or (name == "str2func" and first.startswith("@")):
+            return self._inline(first, _words(arguments[1:]) or [])
+        return tree.Number(2.0, "2") if name == "exist" and is_own else node
+
+    def _inline(self, text: str, parameters: list[str]) -> tree.Expression:
+        match self._parsed(text, self.routine.place):
+            case [tree.Evaluate(value=tree.Lambda() | tree.Handle() as handle)]:
+                return self._rewritten(handle)
+            case [tree.Evaluate(value=body)]:
+                calls = {as_call(one)[0] for one in body.walk() if isinstance(one, tree.Index)}
+                free = sorted(_names_in(body) - calls - {"pi", "e", "i", "j", "eps", "Inf", "NaN"})
+                names = [tree.Name(name) for name in parameters or free or ["x"]]
+                return tree.Lambda(names, self._rewritten(body))
+        raise _Refusal(f"a function made of the text {text!r}. Use @(x) ...")
+
+
+def names_loaded(content: object) -> str:
+    """The answer to a `load`: the variables' names, or "=" for plain numbers."""
+    return " ".join(vars(content)) if isinstance(content, SimpleNamespace) else "="
+
+
+def _folder(node: tree.Expression) -> str:
+    """A folder that the text alone tells, relative to the script's."""
+    name, arguments = as_call(node)
+    if isinstance(node, tree.Text):
+        return node.value
+    if isinstance(node, tree.Operation) and node.name == "horzcat":
+        name, arguments = "strcat", node.operands
+    if name in ("fullfile", "strcat"):
+        return ("/" * (name == "fullfile")).join(map(_folder, arguments))
+    if name == "fileparts" and arguments and as_call(arguments[0])[0] in ("mfilename", "which"):
+        return "."
+    if name in ("pwd", "cd", "filesep") and not arguments:
+        return "/" if name == "filesep" else "."
+    raise _Refusal("addpath of a computed folder. Write the folder out.")
+
+
+def _before_each_continue(block: tree.Block, leave: tree.Statement) -> tree.Block:
+    """In a `do` loop, `continue` goes to the test."""
+    made: tree.Block = []
+    for node in block:
+        if isinstance(node, tree.Jump) and node.keyword == "continue":
+            made.append(copy.deepcopy(leave))
+        for part in getattr(node, "branches", [node] if isinstance(node, tree.Try) else []):
+            part.body = _before_each_continue(part.body, leave)
+        if isinstance(node, tree.Try):
+            node.handler = _before_each_continue(node.handler, leave)
+        made.append(node)
+    return made

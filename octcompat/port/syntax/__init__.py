@@ -1,0 +1,1 @@
+"""Text to tree, for both dialects, with comments and line numbers."""
