@@ -61,10 +61,23 @@ _INSTEAD = {
     "RandStream": "octcompat.Stream(seed, dialect='matlab')",
     "mvnrnd exprnd poissrnd binornd gamrnd betarnd": "numpy.random.Generator, with other numbers",
     "normpdf normcdf norminv ttest ttest2 anova1": "scipy.stats",
+    "system unix dos shell_cmd popen popen2 exec": "subprocess.run",
+    "eval evalc evalin assignin who whos inputname": "a dict, or a function with arguments",
+    "urlread urlwrite webread websave": "urllib.request",
+    "syms sym solve subs int vpa": "sympy",
+    "quadprog qp sqp linprog glpk lsqnonlin lsqcurvefit fsolve": "scipy.optimize",
+    "ode45 ode23 lsode quad quadgk integral": "scipy.integrate",
+    "keyboard": "breakpoint()",
+    "ginput waitforbuttonpress": "matplotlib.pyplot.ginput",
     "fminunc fminsearch fmincon": "scipy.optimize.minimize",
     "figure subplot scatter histogram heatmap": "matplotlib.pyplot",
 }
 _BY_NAME = {name: advice for names, advice in _INSTEAD.items() for name in names.split()}
+
+
+def instead_of(name: str) -> str:
+    """What to use for a function of Octave or MATLAB that octcompat lacks, or nothing."""
+    return _BY_NAME.get(name, "")
 
 
 def advice_for(name: str, own_names: Collection[str]) -> str:

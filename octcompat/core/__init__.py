@@ -27,6 +27,7 @@ _LANGUAGE = {
     "arrays": ("e", "pi"),
     "environment": ("stderr", "stdout"),
     "showing": ("shown",),
+    "language": ("answer", "both", "caught", "copy", "either", "last", "matches", "steps"),
     "operators": ("cell_array", "truth"),
     "indexing": (
         *("assign", "braces", "content", "contents", "each", "end", "field", "fields", "index"),
@@ -43,6 +44,7 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.formatting import *  # noqa: F403
     from octcompat.core.indexing import *  # noqa: F403
     from octcompat.core.integers import *  # noqa: F403
+    from octcompat.core.language import *  # noqa: F403
     from octcompat.core.linalg import *  # noqa: F403
     from octcompat.core.objects import *  # noqa: F403
     from octcompat.core.operators import *  # noqa: F403

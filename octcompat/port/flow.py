@@ -62,6 +62,10 @@ class Flow:
     owners: dict[tree.Node, tree.Statement] = field(default_factory=dict)  # by `Name`
     order: dict[tree.Node, int] = field(default_factory=dict)  # by statement
     loops: dict[tree.Node, list[tree.Statement]] = field(default_factory=dict)  # outermost first
+    depths: dict[tree.Node, int] = field(default_factory=dict)  # in how many blocks each stands
+    outermost: dict[tree.Node, tree.Statement] = field(default_factory=dict)  # that holds each
+    tested: set[tree.Node] = field(default_factory=set)  # the names given to `exist`
+    assignments: dict[tuple[Routine, str], list[tree.Name]] = field(default_factory=dict)
     cleared: dict[tree.Node, list[Variable]] = field(default_factory=dict)
     globals: dict[str, Variable] = field(default_factory=dict)
 
@@ -83,6 +87,7 @@ class _Walk:
         self.state: _State = {}
         self.is_dead = False
         self.loops: list[tree.Statement] = []
+        self.open: list[tree.Statement] = []
         self.exits: list[tuple[set[str], list[_State], list[_State]]] = []  # breaks, continues
         self.log: list[tuple[str, _Definition]] = []
         self.made: list[tuple[_Definition, Routine]] = []
@@ -98,6 +103,7 @@ class _Walk:
         self.given = dict(self.state)
         self._block(self.routine.body)
         if not self.is_dead:
+            self.statement = self.routine
             self._return(self.routine)
         self._gather()
 
@@ -105,6 +111,8 @@ class _Walk:
         self.statement = statement
         self.flow.order[statement] = len(self.flow.order)
         self.flow.loops[statement] = self.loops
+        self.flow.depths[statement] = len(self.open)
+        self.flow.outermost[statement] = [*self.open, statement][0]
 
     def _current(self, name: str) -> _Definition:
         return self.state.setdefault(name, _Definition())
@@ -116,6 +124,7 @@ class _Walk:
             made.leader = before.root()
         self.state[target.name] = made
         self.flow.owners[target] = self.statement
+        self.flow.assignments.setdefault((self.scope, target.name), []).append(target)
         self.log.append((target.name, made))
         self.made.append((made, self.scope))
 
@@ -138,6 +147,7 @@ class _Walk:
                 self.flow.untouched[name] = {n for n, d in self.given.items() if self.state[n] is d}
             self.meet_function(name)
         elif isinstance(node, tree.Operation) and node.name == "is_set":
+            self.flow.tested.add(node.operands[0])
             self._read(node.operands[0])  # type: ignore[arg-type]
         elif isinstance(node, tree.End) and self.index:
             self.flow.ends[node] = self.index
@@ -213,6 +223,7 @@ class _Walk:
     def _block(self, block: tree.Block) -> None:
         for node in block:
             self._enter(node)
+            self.open.append(node)
             match node:
                 case tree.Assign():
                     self._expression(node.value)
@@ -235,6 +246,7 @@ class _Walk:
                     self._loop(node)
                 case tree.Try():
                     self._try(node)
+            self.open.pop()
 
     def _clear(self, node: tree.Clear) -> None:
         for name, found in self.state.items():

@@ -10,10 +10,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
 
 from octcompat._octave.errors import OctaveError
 from octcompat.io import load
+from octcompat.port.kinds import names_loaded
 from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
 from octcompat.port.syntax.statements import parse
@@ -383,6 +383,10 @@ class Lowering:
         if isinstance(node, tree.Field) and as_call(node.base)[0] == "containers":
             return tree.Name(".".join(["containers", *(_words(node.arguments) or ())]))
         name, arguments = as_call(node)
+        if name == "bsxfun" and len(arguments) == 3 and isinstance(arguments[0], tree.Handle):
+            inner = arguments[0].target.name  # what is built in broadcasts by itself
+            if self._is_built_in(name) and self._is_built_in(inner):
+                return call(inner, *arguments[1:])
         first = (_words(arguments[:1]) or [""])[0]
         if not first or not self._is_built_in(name):
             return node
@@ -409,11 +413,6 @@ class Lowering:
                 names = [tree.Name(name) for name in parameters or free or ["x"]]
                 return tree.Lambda(names, self._rewritten(body))
         raise _Refusal(f"a function made of the text {text!r}. Use @(x) ...")
-
-
-def names_loaded(content: object) -> str:
-    """The answer to a `load`: the variables' names, or "=" for plain numbers."""
-    return " ".join(vars(content)) if isinstance(content, SimpleNamespace) else "="
 
 
 def _folder(node: tree.Expression) -> str:

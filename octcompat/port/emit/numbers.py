@@ -1,0 +1,292 @@
+"""Plain rules for operators, concatenation, ranges and the functions of `core`."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from octcompat import core
+from octcompat.port.emit.code import (
+    CANONICAL,
+    FLAT,
+    GRID,
+    Code,
+    as_float,
+    as_int,
+    call,
+    converted,
+    fill,
+    listed,
+    number,
+    shifted,
+    written,
+)
+from octcompat.port.emit.context import Context, Level
+from octcompat.port.emit.templates import Operand, Rule, broadcast_alike, operand_cases, spell
+from octcompat.port.kinds import Kind
+from octcompat.port.lowering import as_call
+from octcompat.port.syntax import tree
+
+# Whole numbers add and multiply without rounding, in any order.
+_EXACT_IF_WHOLE = ("sum", "sumsq", "mean", "prod", "mtimes", "dot", "trace", "mod", "power")
+_SKIP_NAN = ("max", "min", "unique", "median", "ismember", "setdiff", "any", "sign")
+# These treat a row and a column alike, so `core` can be given a 1-D column.
+_EITHER_WAY = ("round", "mod", "rem", "nthroot", "erf", "mode", "range", "factorial", "gamma")
+_TAKE_COUNTS = ("zeros", "ones", "true", "false", "NaN", "nan", "eye", "reshape", "repmat")
+_TAKE_COUNTS += ("linspace", "logspace", "circshift", "mpower")
+_SCALAR = frozenset({Kind("real")})
+
+
+def constant(syntax: ast.expr, node: tree.Node | None = None) -> Code:
+    value = written(syntax)
+    assert value is not None
+    kind = Kind("real", is_whole=value % 1 == 0 and abs(value) < 2**53)
+    return Code(syntax, frozenset({kind}), is_int=isinstance(value, int), node=node)
+
+
+def matrix(context: Context, node: tree.Matrix) -> Code:
+    if not node.rows:
+        return Code(listed([]), frozenset({Kind("real", "e", True, is_empty=True)}), node=node)
+    rows = [[number(text) for text in row] for row in node.rows]
+    values = [written(item) or 0 for row in rows for item in row]
+    shape = "r" if len(rows) == 1 else "c" if len(rows[0]) == 1 else "m"
+    kind = Kind("real", shape, all(value % 1 == 0 and abs(value) < 2**53 for value in values))
+    is_int = all(isinstance(value, int) for value in values)
+    targets = getattr(context.statement, "targets", [])
+    counts = any(getattr(context.flow.variables.get(one), "counts", False) for one in targets)
+    if is_int and not counts:  # so that a fraction assigned to an element is never cut off
+        rows[0][0], is_int = number(repr(float(values[0]))), False
+    nested = call("np.array", listed(map(listed, rows)))
+    if shape == "m":
+        return Code(nested, frozenset({kind}), is_int=is_int, node=node)
+    flat = call("np.array", listed(item for row in rows for item in row))
+    upright = nested if shape == "c" else None
+    return Code(flat, frozenset({kind}), FLAT, is_int, node=node, upright=upright)
+
+
+def _from_table(context: Context, name: str) -> Rule:
+    row = core.FUNCTIONS[name]
+
+    def rule(result: Kind, operands: Sequence[Operand]) -> Iterator[str]:
+        places = ", ".join(f"{{{k}}}" for k in range(len(operands)))
+        is_either_way = name in _EITHER_WAY and all(one.fits("x") for one in operands)
+        if name in _SKIP_NAN and any(x.kind.has_nan or x.kind.is_empty for x in operands[:1]):
+            return
+        if name in _SKIP_NAN and any(one.kind.has_nan for one in operands):
+            return
+        for kinds, template, is_exact in row.spellings:
+            if len(kinds) != len(operands) or not all(map(Operand.fits, operands, kinds)):
+                continue
+            paired = [one for one, letter in zip(operands, kinds, strict=True) if letter in "xb"]
+            if not broadcast_alike(paired) or ("~" in template and not operands[0].rank):
+                continue
+            is_whole = name in _EXACT_IF_WHOLE and all(one.kind.is_whole for one in operands)
+            is_exact |= is_whole and (result.is_whole or name == "mean")
+            if is_exact or context.level is Level.PLAIN:
+                yield template
+            is_either_way |= set(kinds) <= set("xvs") and name not in ("transpose", "ctranspose")
+        if is_either_way and any(x.is_flat_column for x in operands) and broadcast_alike(operands):
+            yield f"core.{row.attribute}({places})"
+
+    return rule
+
+
+def _joining(name: str) -> Rule:
+    along = "r" if name == "horzcat" else "c"
+
+    def rule(result: Kind, operands: Sequence[Operand]) -> Iterator[str]:
+        items = ", ".join(f"{{{k}}}" for k in range(len(operands)))
+        if not all(one.fits("x") and one.rank <= 2 for one in operands):
+            return
+        if len(operands) == 1:
+            yield "{0}"
+        elif all(one.rank <= 1 and one.shape in ("s", along) for one in operands):
+            ranks = [one.rank for one in operands]
+            if not any(ranks):
+                yield f"np.array([{items}])"
+            elif all(ranks):
+                yield f"np.concatenate([{items}])"
+            yield "np.append({0}, {1})" if len(ranks) == 2 else f"np.hstack([{items}])"
+        elif along == "c" and not any(one.is_flat_column for one in operands):
+            if result.shape != "c" or all(one.rank == 2 for one in operands):
+                yield f"np.vstack([{items}])"
+        elif along == "r" and all(one.rank == 2 or one.is_flat_column for one in operands):
+            yield f"np.{'hstack' if all(x.rank == 2 for x in operands) else 'column_stack'}([{items}])"
+
+    return rule
+
+
+def _range(context: Context, node: tree.Node, codes: Sequence[Code]) -> Code | None:
+    kinds = context.kinds(node)
+    if not all(code.is_scalar for code in codes) or not all(k.type == "real" for k in kinds):
+        return None
+    layout = {**CANONICAL, "s": 1}
+    if bounds := range_bounds(codes):
+        return Code(call("np.arange", *bounds), kinds, layout, True, node=node)
+    numbers = [written(code.syntax) for code in codes]
+    if None in numbers or context.level is not Level.PLAIN:
+        return None
+    values = core.colon(*numbers)
+    if getattr(values, "size", 0) < 2 or abs(values[-1] - numbers[-1]) > 1e-12 * abs(values[-1]):
+        return None
+    count = ast.Constant(len(values))
+    return Code(call("np.linspace", codes[0], codes[-1], count), kinds, is_int=False, node=node)
+
+
+def range_bounds(codes: Sequence[Code]) -> list[ast.expr] | None:
+    """The arguments of `range` for `first:limit` or `first:step:limit`, if it holds integers."""
+    first, *step, limit = codes
+    if not all(code.is_scalar and code.is_whole for code in (first, *step)):
+        return None
+    stride = written(step[0].syntax) if step else 1
+    if step and stride is None and step[0].is_int and limit.is_scalar and limit.is_whole:
+        stop = fill("{0} + np.sign({1})", as_int(limit), step[0])
+        return [as_int(first).syntax, stop, step[0].syntax]
+    if not (stride and limit.is_scalar and all(kind.is_finite for kind in limit.kinds)):
+        return None
+    if not limit.is_whole:
+        rounding = call("math.floor" if stride > 0 else "math.ceil", limit)
+        limit = replace(limit, syntax=rounding, is_int=True)
+    stop = shifted(as_int(limit).syntax, 1 if stride > 0 else -1)
+    return [as_int(first).syntax, stop, *([as_int(step[0]).syntax] if stride != 1 else [])]
+
+
+def _size_of(context: Context, node: tree.Expression) -> Code | None:
+    """The `x` of `size (x)`, if `x.shape` is what to use."""
+    arguments = as_call(node)[1]
+    if context.built_in(node) != "size" or len(arguments) != 1:
+        return None
+    code = context.value(arguments[0])
+    return code if code.kinds and all(k.is_number and k.shape != "e" for k in code.kinds) else None
+
+
+def _drawn(context: Context, node: tree.Node, name: str, codes: Sequence[Code]) -> Code | None:
+    kinds, lead = context.kinds(node), int(name == "randi")
+    sizes = codes[lead:]
+    if name == "rng":
+        options = {"dialect": ast.Constant("matlab")} if context.is_matlab else {}
+        is_simple = all(code.is_scalar or code.is_always("text") for code in codes)
+        return Code(call("oc.rng", *codes, **options), node=node) if is_simple else None
+    if not kinds or not all(code.is_scalar for code in sizes) or len(sizes) > 2:
+        return None
+    if not all(kind.type == "real" and not kind.is_empty for kind in kinds):
+        return None
+    if name == "randperm":
+        return Code(call("oc.randperm", *codes), kinds, {**CANONICAL, "s": 1}, True, node=node)
+    if all(written(size.syntax) == 1 for size in sizes):
+        return Code(call(f"oc.{name}", *codes[:lead]), kinds, is_int=bool(lead), node=node)
+    made = Code(call(f"oc.{name}", *codes), kinds, GRID, bool(lead), node=node)
+    is_vector = 1 in [written(size.syntax) for size in sizes]
+    flat = converted(made, FLAT) if is_vector else None
+    return replace(flat, upright=flat.upright if flat.is_always("real", "c") else None) if flat else made
+
+
+def plain(context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]) -> Code | None:
+    """The plain form of an operator, or of a function of `core` with one output."""
+    codes = [context.value(one) for one in arguments]
+    if name in ("rand", "randn", "randi", "randperm", "rng"):
+        return _drawn(context, node, name, codes) if context.level < Level.GENERAL else None
+    if not context.cases(node):
+        is_named_value = not codes and name in core.FUNCTIONS
+        rows = [x for x in core.FUNCTIONS[name].spellings if not x.kinds] if is_named_value else []
+        return Code(fill(rows[0].template), context.kinds(node), node=node) if rows else None
+    if name == "colon":
+        return _range(context, node, codes)
+    if name in ("horzcat", "vertcat"):
+        return _nested(spell(context, node, codes, _joining(name))) if codes else None
+    if name in ("zeros", "ones") and len(codes) == 1 and (like := _size_of(context, arguments[0])):
+        ranks = {like.rank(kind) for kind in like.kinds}
+        if ranks == {0} or 0 not in ranks:
+            template = f"np.{name}({{0}}.shape)" if 0 not in ranks else f"{float(name == 'ones')}"
+            return Code(fill(template, like), context.kinds(node), like.layout, False, node=node)
+    if name == "isempty" and all(k.type in ("real", "logical") for k in codes[0].kinds):
+        if any(kind.shape == "e" for kind in codes[0].kinds):
+            return Code(fill("np.size({0}) == 0", codes[0]), context.kinds(node), node=node)
+    if name in _TAKE_COUNTS:
+        first = {"linspace": 2, "logspace": 2}.get(name, name in _TAKE_COUNTS[7:])
+        is_count = [k >= first and c.is_scalar and c.is_whole for k, c in enumerate(codes)]
+        if name != "mpower" or not codes[0].is_scalar:
+            codes = [as_int(c) if counts else c for c, counts in zip(codes, is_count, strict=True)]
+    if name in ("power", "mpower") and _needs_float_base(context, node, codes):
+        codes[0] = as_float(codes[0])
+    return spell(context, node, codes, _from_table(context, name)) if name in core.FUNCTIONS else None
+
+
+def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) -> bool:
+    """NumPy refuses an integer to a negative power, and lets a large power wrap round."""
+    if len(codes) != 2 or not all(code.kinds for code in codes):
+        return False
+    return any(
+        all(one.is_int is not False and one.kind.is_whole for one in operands)
+        and not (result.is_whole and (operands[1].constant or -1) > 0)
+        for result, operands in operand_cases(context, node, codes)
+    )
+
+
+def _nested(code: Code | None) -> Code | None:
+    """`np.vstack` of rows that are each written out, as one `np.array`."""
+    match code and code.syntax:
+        case ast.Call(ast.Attribute(_, "vstack"), [ast.List(rows)]) if code:
+            lists = [row.args[0] for row in rows if isinstance(row, ast.Call)
+                     and ast.unparse(row.func) == "np.array" and not row.keywords
+                     and isinstance(row.args[0], ast.List)
+                     and not isinstance(row.args[0].elts[0], ast.List)]  # fmt: skip
+            if len(lists) == len(rows):
+                return replace(code, syntax=call("np.array", listed(lists)))
+    return code
+
+
+# For each function, the letters of its arguments and a template for each output.
+_SEVERAL: dict[str, list[tuple[str, tuple[str, ...]]]] = {
+    "size": [
+        ("a", ("len({0})", "{0}.shape[1]")),
+        ("k", ("len({0})", "1")),
+        ("r", ("1", "len({0})")),
+    ],
+    "sort": [("v", ("np.sort({0})", 'np.argsort({0}, kind="stable") + 1'))],
+    "meshgrid": [("v v", ("np.meshgrid({0}, {1})[0]", "np.meshgrid({0}, {1})[1]"))],
+    **{
+        name: [
+            (letters, (f"np.{name}({{0}}{axis})", f"np.arg{name}({{0}}{axis}) + 1"))
+            for letters, axis in (
+                *(("v", ""), ("s", ""), ("k [] 1", ""), ("r [] 2", "")),
+                *(("m", ", axis=0"), ("a [] 1", ", axis=0"), ("a [] 2", ", axis=1")),
+            )
+        ]
+        for name in ("max", "min")
+    },
+}
+
+
+def several(
+    context: Context, name: str, arguments: list[tree.Expression], targets: list[tree.Expression]
+) -> list[Code | None] | None:
+    """A plain expression for each of two outputs, with None for one that is ignored."""
+    wanted = [one for one in targets if not isinstance(one, tree.Ignored)]
+    if name not in _SEVERAL or len(targets) != 2 or not wanted:
+        return None
+    if len(wanted) > 1 and not all(map(context.is_pure, arguments)):
+        return None
+    codes, made = [context.value(one) for one in arguments], list[Code | None]()
+    for position, target in enumerate(targets):
+
+        def rule(_: Kind, operands: Sequence[Operand], position: int = position) -> Iterator[str]:
+            is_clean = name == "size" or not any(x.kind.has_nan for x in operands)
+            for letters, templates in _SEVERAL[name] if is_clean else ():
+                kinds = letters.split()
+                if len(kinds) == len(operands) and all(map(Operand.fits, operands, kinds)):
+                    yield templates[position]
+
+        made.append(spell(context, target, codes, rule) if target in wanted else None)
+        if target in wanted and made[-1] is None:
+            return None
+    return made
+
+
+def gathered(codes: Sequence[Code]) -> ast.expr:
+    """The right side for some outputs, with `len(x), x.shape[1]` as `x.shape`, and the like."""
+    match [code.syntax for code in codes]:
+        case [ast.Call(ast.Name("len")), ast.Subscript(ast.Attribute(_, "shape") as shape)]:
+            return shape
+        case [ast.Subscript(ast.Call() as first, ast.Constant(0)), ast.Subscript(ast.Call())]:
+            return first
+    return ast.Tuple([code.syntax for code in codes])

@@ -1,0 +1,546 @@
+"""Statements and function definitions, as lines of Python."""
+
+import ast
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from octcompat.port.emit import indexing, numbers, plots, printing
+from octcompat.port.emit.code import FLAT, Code, Share, call, fill, integer, listed
+from octcompat.port.emit.context import Gap, Level, inner
+from octcompat.port.emit.expressions import Expressions, gives_tuple, is_variadic, uses
+from octcompat.port.flow import Variable
+from octcompat.port.kinds import Kind
+from octcompat.port.lowering import as_call
+from octcompat.port.program import BuiltIn
+from octcompat.port.syntax import tree
+
+WIDTH = 88
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_DIRECTIVE = re.compile(r"^(?=\s*(fmt|yapf|noqa|ruff|flake8|type|isort)\b\s*(:|$))", re.IGNORECASE)
+# With no output asked for, these show no `ans`.
+_SILENT = ("tic", "rng", "format", "warning", "cd", "mkdir", "pause")
+_ACT_ON_NARGOUT = ("toc", "hist")
+
+
+class Line(NamedTuple):
+    text: str
+    statement: tree.Statement | None = None
+
+
+def comment(text: str) -> str:
+    """A comment that is only ever text to Python and its tools."""
+    text = _UNPRINTABLE.sub(" ", text).rstrip()
+    if section := re.match(r"%(?: +|$)(?!%)(.*)", text):
+        return f"# %% {section[1]}".rstrip()
+    text = _DIRECTIVE.sub(" -", re.sub(r"^[%#](?![%#])", "", text))
+    return f"#{' ' * (text[:1] not in ' ')}{text}"
+
+
+def _indented(lines: list[Line]) -> list[Line]:
+    is_empty = all(not line.text or line.text.lstrip().startswith("#") for line in lines)
+    lines = [*lines, Line("pass")] if is_empty else lines
+    return [line._replace(text=line.text and f"    {line.text}") for line in lines]
+
+
+class Statements(Expressions):
+    def start(self) -> None:
+        super().start()
+        self.gaps = dict(self.program.gaps)
+        self.starts: dict[tree.Statement, list[Variable]] = {}
+        for variable in dict.fromkeys(self.flow.variables.values()):
+            self._plan(variable)
+
+    def _plan(self, variable: Variable) -> None:
+        owners = [self.flow.owners[one] for one in (*variable.targets, *variable.uses)]
+        is_built_up = any(one in variable.uses for one in variable.targets)
+        is_tested = any(self.flow.tested.intersection(variable.uses))
+        is_output = isinstance(variable.routine, tree.Function) and (
+            gives_tuple(variable.routine) and any(
+                one in self.flow.results.get(self.flow.owners[one], ()) for one in variable.uses
+            )
+        )  # fmt: skip
+        if variable.may_be_unset and (is_built_up or is_output or (is_tested and variable.targets)):
+            first = min(owners, key=lambda owner: (owner is variable.routine, self.flow.order[owner]))
+            self.starts.setdefault(self.flow.outermost[first], []).append(variable)
+        self.storage(variable).is_list = not is_tested and self._only_grows(variable)
+
+    def _only_grows(self, variable: Variable) -> bool:
+        """Whether it starts empty and then only gains numbers at its end."""
+        kinds, appends = self.storage(variable).kinds, 0
+        shapes = {kind.shape for kind in kinds} - {"s", "e"}
+        if variable.keyword or shapes not in ({"r"}, {"c"}) or {k.type for k in kinds} != {"real"}:
+            return False
+        for target in variable.targets:
+            self.statement = node = self.flow.owners[target]
+            if not isinstance(node, tree.Assign) or len(node.targets) > 1:
+                return False
+            is_empty = isinstance(node.value, tree.Matrix) and not node.value.rows
+            if self._appended(node):
+                appends += 1
+            elif not (is_empty and node.targets[0] is target):
+                return False
+        return bool(appends)
+
+    def _appended(self, node: tree.Assign) -> tree.Expression | None:
+        """The number that `x(end + 1) = v` or `x = [x, v]` adds to a vector."""
+        target, value = node.targets[0], node.value
+        if isinstance(target, tree.Index) and isinstance(target.base, tree.Name):
+            is_one = indexing.growths(self, target) == {"one"}
+            is_one &= all(k.shape == "s" for one in target.arguments for k in self.kinds(one))
+            new = value if is_one and not any(map(tree.is_range, target.arguments)) else None
+        else:
+            match value:
+                case tree.Operation("horzcat" | "vertcat", [first, new]) if self.cases(value):
+                    is_same = self.flow.variables.get(first) is self.flow.variables.get(target)
+                    new = new if is_same else None
+                case _:
+                    new = None
+        kinds = self.kinds(new) if new else ()
+        is_number = kinds and all(kind[:2] == ("real", "s") for kind in kinds)
+        return new if is_number or tree.constant(new) is not None else None
+
+    # Routines.
+
+    def script(self, routine: tree.Function) -> list[Line]:
+        self.routine = routine
+        return self.block(routine.body)
+
+    def function(self, node: tree.Function) -> list[Line]:
+        self.routine = self.statement = node
+        variables = [self.flow.variables[one] for one in node.parameters]
+        outputs = [self.output(node, k) for k in range(len(node.outputs))]
+        for variable in (*variables, *outputs) if node in self.escaping else ():
+            self.release(variable)
+        names = [self.name(variable) for variable in variables]
+        required = self._count_required(node)
+        signature = [name if k < required else f"{name}=None" for k, name in enumerate(names)]
+        opening = []
+        if is_variadic(node):
+            self.release(variables[-1])
+            signature[-1] = f"*{names[-1]}"
+        if node in self.takes_nargout:
+            signature += ["nargout=1"] if is_variadic(node) else ["*", "nargout=1"]
+        if node in self.counts_arguments:
+            counts = [f"({name} is not None)" for name in names]
+            counts[-1:] = [f"len({names[-1]})"] if is_variadic(node) else counts[-1:]
+            opening.append(f"nargin = {' + '.join(['0'] * (len(counts) < 2) + counts)}")
+        if is_variadic(node):
+            opening.append(f"{names[-1]} = core.Cell({names[-1]})")
+        for parameter, variable, name in zip(node.parameters, variables, names, strict=True):
+            opening += self._watch(parameter)
+            given = self.held(variable, ast.Name(name), parameter)
+            given = replace(given, shares=frozenset({Share(None)}))
+            if (made := self.stored(variable, given)).syntax is not given.syntax:
+                opening.append(f"{name} = {made}")
+        count = next((k for k, one in enumerate(node.body) if not _is_remark(one)), len(node.body))
+        body = self.block(node.body[count:])
+        self.statement = node
+        while body and not body[-1].text:
+            body.pop()
+        closing = self._start_lines(node) + self._return(node) if node in self.flow.results else []
+        heading = Line(f"def {self.function_name(node)}({', '.join(signature)}):", node)
+        inside = [*_described(node.body[:count]), *(Line(text, node) for text in opening), *body]
+        inside += [Line(text, node) for text in closing if text != "return"]
+        notes = self.block(self.program.sources[node].notes.get(node, []))
+        return [*notes, heading, *_indented(inside)]
+
+    def _count_required(self, node: tree.Function) -> int:
+        counts = self.program.argument_counts.get(node, [])
+        is_optional = uses(node, "nargin") or any(
+            one in self.flow.tested for name in node.parameters
+            for one in self.flow.variables[name].uses
+        )  # fmt: skip
+        if is_optional:
+            return min([1, *counts]) if counts else 0
+        return min([len(node.parameters), *counts])
+
+    def _watch(self, target: tree.Expression) -> list[str]:
+        variable = self.flow.variables.get(target)
+        if not (self.is_watching and variable):
+            return []
+        return [ast.unparse(self.watched(target, ast.Name(self.name(variable))))]
+
+    def _return(self, node: tree.Statement) -> list[str]:
+        if not self.routine.name:
+            return [*self.closing_lines(), "sys.exit()"]
+        made: list[ast.expr] = []
+        for position, name in enumerate(self.flow.results[node]):
+            variable, output = self.flow.variables[name], self.output(self.routine, position)
+            if name.name == "varargout":
+                made.append(ast.Starred(self.value(name).syntax))
+                continue
+            if not variable.targets and not gives_tuple(self.routine):
+                return ["return"]
+            code = self.value(name)
+            if not variable.keyword:  # it ends here, so later changes to it are no matter
+                is_borrowed = self.storage(variable).is_borrowed
+                code = replace(code, shares=frozenset({Share(None)} if is_borrowed else ()))
+            code = self.stored(output, code)
+            is_unseen = self.storage(output).layout is not FLAT and self.routine in self.escaping
+            made.append((self.owned(code, 1) if is_unseen else code).syntax)
+        if not made:
+            return ["return"]
+        value = ast.unparse(ast.Tuple(made) if gives_tuple(self.routine) else made[0])
+        return [f"return {value[1:-1] if len(made) > 1 else value}"]
+
+    def closing_lines(self) -> list[str]:
+        """What a script does last."""
+        draws = any(getattr(one, "module", "") == "figures" for one in self.program.used_by(self.routine))
+        return ["plt.show()"] * draws
+
+    # Blocks.
+
+    def block(self, block: tree.Block) -> list[Line]:
+        lines: list[Line] = []
+        last_line = -1
+        for node in block:
+            if not isinstance(node, tree.Comment):
+                made = self._translated_statement(node)
+                lines += made
+                last_line = node.place.last_line if made else last_line
+            elif node.text is None:
+                lines += [Line("")] * bool(lines and lines[-1].text)
+            else:
+                text = comment(node.text)
+                if not (node.is_trailing and last_line == node.place.line):
+                    lines.append(Line(text))
+                    continue
+                room = WIDTH - 4 * (self.flow.depths[node] + bool(self.routine.name))
+                if len(lines[-1].text) + len(text) + 2 <= room:
+                    lines[-1] = lines[-1]._replace(text=f"{lines[-1].text}  {text}")
+                else:  # the formatter would break the code to fit the comment
+                    owner = lines[-1].statement
+                    count = next(k for k in range(len(lines) - 1, -2, -1)
+                                 if k < 0 or lines[k].statement is not owner)  # fmt: skip
+                    lines.insert(count + 1, Line(text))
+                last_line = -1
+        return lines
+
+    def _translated_statement(self, node: tree.Statement) -> list[Line]:
+        self.statement = node
+        opening = self._start_lines(node)
+        if self.is_watching:
+            opening.append(f"_reach({self.program.sites[node]})")
+        lines = [Line(text, node) for text in opening]
+        try:
+            parts = [node, *getattr(node, "branches", [])]
+            reasons = [reason for part in parts for reason in self.program.gaps.get(part, [])]
+            if reasons and not (isinstance(node, tree.Ask) and self.is_watching):
+                raise Gap(*reasons)
+            return lines + self._lines(node)
+        except Gap as gap:
+            if not reasons:
+                self.gaps[node] = list(gap.args)
+            lines += [Line(f"# {_UNPRINTABLE.sub(' ', text)}") for text in node.place.source.split("\n")]
+            message = f"{node.place.file}, line {node.place.line}: {gap.args[0]}"
+            return [*lines, Line(f"raise NotImplementedError({message!r})", node)]
+
+    def _start_lines(self, node: tree.Statement) -> list[str]:
+        return [self._started(variable) for variable in self.starts.get(node, ())]
+
+    def _started(self, variable: Variable) -> str:
+        """The line that gives a variable the value that it is built up from."""
+        owners = [self.flow.owners[one] for one in variable.targets if one in variable.uses]
+        value = "[]" if self.storage(variable).is_list else "None"
+        is_tested = self.flow.tested.intersection(variable.uses)
+        steps = [node.targets[0] for node in owners if isinstance(node, tree.Assign)]
+        while any(isinstance(getattr(step, "base", None), tree.Step) for step in steps):
+            steps = [step.base if isinstance(step.base, tree.Step) else step for step in steps]  # type: ignore[attr-defined]
+        if not is_tested and steps and all(isinstance(step, tree.Field) for step in steps):
+            value = "SimpleNamespace()"
+        elif variable.name == "varargout" or (
+            not is_tested and steps and all(isinstance(step, tree.Braces) for step in steps)
+        ):
+            value = "core.Cell()"
+        self.blanks[variable] = value
+        return f"{self.name(variable)} = {value}"
+
+    def _lines(self, node: tree.Statement) -> list[Line]:
+        match node:
+            case tree.If():
+                return self._if(node)
+            case tree.For():
+                return self._for(node)
+            case tree.While():
+                return self._suite(f"while {ast.unparse(self.condition(node.test))}:", node, node.body)
+            case tree.Try():
+                return self._try(node)
+            case tree.Assign():
+                texts = self._assign(node)
+            case tree.Evaluate():
+                texts = self._evaluate(node)
+            case tree.Jump():
+                texts = self._return(node) if node in self.flow.results else [node.keyword]
+            case tree.Clear():
+                starting = {one for found in self.starts.values() for one in found}
+                is_repeated = self.flow.outermost[node] is not node
+                texts = [
+                    self._started(one) for one in self.flow.cleared.get(node, ())
+                    if one in starting and (is_repeated or self._is_used_before(one, node))
+                ]  # fmt: skip
+            case tree.Declare():
+                texts = self._declare(node)
+            case _:
+                texts = self._ask(node)
+        return [Line(text, node) for text in texts]
+
+    def _is_used_before(self, variable: Variable, node: tree.Statement) -> bool:
+        order = self.flow.order
+        return any(order[self.flow.owners[one]] < order[node] for one in variable.targets)
+
+    def _suite(self, heading: str, node: tree.Statement, body: tree.Block, *opening: str) -> list[Line]:
+        remark = body[0] if body and isinstance(body[0], tree.Comment) else None
+        if remark and remark.is_trailing and remark.text is not None:
+            longer = f"{heading}  {comment(remark.text)}"
+            if len(longer) <= WIDTH - 4 * (self.flow.depths[remark] + 1):
+                heading, body = longer, body[1:]
+        inside = [*(Line(text, node) for text in opening), *self.block(body)]
+        while inside and not inside[-1].text:
+            inside.pop()
+        return [Line(heading, node), *_indented(inside)]
+
+    def _if(self, node: tree.If) -> list[Line]:
+        lines: list[Line] = []
+        for k, branch in enumerate(node.branches):
+            self.statement = branch
+            test = branch.test and ast.unparse(self.condition(branch.test))
+            heading = f"{'elif' if k else 'if'} {test}:" if test else "else:"
+            lines += self._suite(heading, branch, branch.body)
+        return lines
+
+    def _for(self, node: tree.For) -> list[Line]:
+        variable, values = self.flow.variables[node.target], node.values
+        item = Code(ast.Name(self.name(variable)), self.kinds(node.target), node=node.target)
+        if isinstance(values, tree.Operation) and tree.is_range(values):
+            codes = [self.value(one) for one in values.operands]
+            is_sure = all(self.cases(x) or tree.constant(x) is not None for x in values.operands)
+            is_sure = is_sure or (self.level < Level.GENERAL and self.is_reached(node))
+            if is_sure and (bounds := numbers.range_bounds(codes)):
+                kinds = frozenset({Kind("real", is_whole=True)})
+                source, item = call("range", *bounds), replace(item, is_int=True, kinds=kinds)
+            else:
+                source = call("core.steps", *map(self.for_core, codes))
+        else:
+            whole = self.value(values)
+            is_seen = self.cases(values) or isinstance(values, tree.Matrix)
+            ranks = {whole.rank(kind) for kind in whole.kinds}
+            if is_seen and whole.is_always("real", "rs") and ranks == {1}:
+                source, item = self.owned(whole).syntax, replace(item, is_int=whole.is_int)
+                if isinstance(values, tree.Matrix) and whole.is_whole:
+                    source = listed(integer(int(float(text))) for text in values.rows[0])
+                    item = replace(item, is_int=True)
+            elif is_seen and whole.is_always("real", "m") and not any(k.is_empty for k in whole.kinds):
+                source = fill("{0}.T", self.owned(whole))
+                item = replace(item, layout=FLAT, is_int=whole.is_int, shares=frozenset({Share(None)}))
+            else:
+                source, item = call("core.each", self.for_core(whole)), replace(item, shares=inner(()))
+        made = self.stored(variable, item)
+        opening = [f"{item} = {made}"] if made.syntax is not item.syntax else []
+        heading = f"for {item} in {ast.unparse(source)}:"
+        return self._suite(heading, node, node.body, *opening, *self._watch(node.target))
+
+    def _try(self, node: tree.Try) -> list[Line]:
+        lines = self._suite("try:", node, node.body)
+        if node.is_cleanup:
+            return lines + self._suite("finally:", node, node.handler)
+        if self.gaps:  # what was not translated must not pass for the script's own error
+            lines += [Line("except NotImplementedError:", node), Line("    raise", node)]
+        variable = self.flow.variables.get(node.error) if node.error else None
+        if not (variable and variable.uses):
+            return lines + self._suite("except Exception:", node, node.handler)
+        opening = f"{self.name(variable)} = core.caught(_error)"
+        return lines + self._suite("except Exception as _error:", node, node.handler, opening)
+
+    def _declare(self, node: tree.Declare) -> list[str]:
+        variable = self.flow.variables[node.target]
+        if node.keyword == "global" and node.initial is None:
+            self.stored(variable, numbers.matrix(self, tree.Matrix([])))
+            return []
+        if node.keyword == "persistent" and not self.routine.name:
+            raise Gap("persistent in a script.")
+        code = self.value(node.initial) if node.initial else numbers.matrix(self, tree.Matrix([]))
+        name = self.name(variable)
+        holder, _, attribute = name.partition(".")
+        is_new = f"not hasattr({holder}, {attribute!r})"
+        test = is_new if node.keyword == "persistent" else f"core.isempty({name})"
+        return [f"if {test}:", f"    {name} = {self.stored(variable, code)}"]
+
+    def _ask(self, node: tree.Statement) -> list[str]:
+        assert isinstance(node, tree.Ask)
+        if self.is_watching:
+            found = f"{'_names_loaded' * (node.function == 'load')}({self.value(node.value)})"
+            return [f"_observer.ask({self.program.sites[node]}, {found}, {node.answer!r})"]
+        if node.function == "load":
+            return []
+        return [f"assert {self.value(node.value)} == {node.answer!r}  # as the next line assumes"]
+
+    def _evaluate(self, node: tree.Evaluate) -> list[str]:
+        value, callee = node.value, self.callee(node.value)
+        name, arguments = as_call(value)
+        if isinstance(value, tree.Name) and value in self.flow.variables:
+            return [f"core.display({self.for_core(self.value(value))}, {name!r})"] * node.is_shown
+        if isinstance(callee, tree.Function):
+            made = self.own_call(callee, value, 0)
+            if not (node.is_shown and callee.outputs):
+                return [ast.unparse(made)]
+            self.release(self.output(callee, 0))
+            return [ast.unparse(call("core.answer", made))]
+        if isinstance(callee, BuiltIn):
+            if callee.module == "figures" and (lines := plots.statement(self, value)) is not None:
+                return lines
+            if name == "error" and (line := printing.raised(self, arguments)):
+                return [line]
+            is_seeding = name in ("rand", "randn") and isinstance([*arguments, 0][0], tree.Text)
+            is_silent = callee.module == "figures" or name in _SILENT or not callee.row.outputs
+            if is_silent or is_seeding or name in _ACT_ON_NARGOUT or not node.is_shown:
+                nargout = int(name not in _ACT_ON_NARGOUT)
+                return [str(self.built_in_call(value, callee, arguments, nargout))]
+        if self.is_spread(value, takes_lists=False) and node.is_shown:
+            return [f"for _item in {ast.unparse(self.spread(value))}:", "    core.answer(_item)"]
+        code = self.for_core(self.value(value))
+        is_void = name in ("exit", "quit", "print_usage") or getattr(value, "name", "") == "save"
+        if node.is_shown and not is_void:
+            return [f"core.answer({code})"]
+        return [str(code)] if isinstance(code.syntax, ast.Call) else [f"_ = {code}"]
+
+    # Assignment.
+
+    def _assign(self, node: tree.Assign) -> list[str]:
+        target = node.targets[0]
+        if len(node.targets) > 1:
+            return self._unpack(node)
+        if isinstance(target, tree.Ignored):
+            return [str(self.value(node.value))]
+        variable = self.flow.variables[tree.root(target)]
+        name, storage = self.name(variable), self.storage(variable)
+        if storage.is_list and (new := self._appended(node)):
+            code = self.laid_out(self.value(new))
+            self.decide(storage, is_int=storage.is_int and bool(code.is_int))
+            self.decide(storage, may_be_int=storage.may_be_int or code.is_int is not False)
+            return [f"{name}.append({code})"]
+        if storage.is_list:
+            return [f"{name} = []"]
+        if isinstance(target, tree.Step):
+            return self._assign_part(node, target, variable)
+        if isinstance(node.value, tree.Lambda) and name.isidentifier():
+            signature, body = self.function_of(node.value)
+            return [f"def {name}({signature}):", f"    return {ast.unparse(body)}", *self._watch(target)]
+        code = self.stored(variable, self.value(node.value))
+        if str(code) == name:  # a row has become a column, or the reverse
+            return self._watch(target)
+        return [_assigned(ast.Name(name), code, node.is_update), *self._watch(target)]
+
+    def _assign_part(self, node: tree.Assign, target: tree.Step, variable: Variable) -> list[str]:
+        name, storage, depth = self.name(variable), self.storage(variable), indexing.depth_of(target)
+        is_deletion = isinstance(target, tree.Index) and getattr(node.value, "rows", None) == []
+        is_deletion &= isinstance(node.value, tree.Matrix)
+        value, spare = self.value(node.value), self.depth(variable) - depth
+        if is_deletion and self.cases(target) and (made := indexing.deleted(self, target)):
+            return [f"{name} = {self.stored(variable, replace(made, node=target))}"]
+        if not is_deletion and (base := indexing.holder(self, target)):
+            if sides := indexing.assigned_element(self, target, base, value):
+                self.change(variable, depth)
+                if depth == 1 and not (value.is_int or value.is_always("logical")):
+                    self.decide(storage, is_int=False)
+                return [_assigned(*sides, node.is_update)]
+            is_blank = all(k.type != "nothing" for k in base.kinds) or self.blanks.get(variable) != "None"
+            kept = None if isinstance(target, tree.Index) else self.kept(value, spare)
+            if kept and is_blank and (line := indexing.assigned_member(self, target, base, kept)):
+                self.change(variable, depth)
+                self.decide(storage, is_borrowed=storage.is_borrowed or bool(kept.shares))
+                return [line]
+        return self._assign_in_general(node, target, variable, is_deletion)
+
+    def _assign_in_general(
+        self, node: tree.Assign, target: tree.Step, variable: Variable, is_deletion: bool
+    ) -> list[str]:
+        storage, depth = self.storage(variable), indexing.depth_of(target)
+        start = self.for_core(self.value(tree.root(target)))
+        parts, options = indexing.path(self, target), {}
+        is_of_numbers = depth == 1 and isinstance(target, tree.Index)
+        if not is_deletion:
+            value = self.value(node.value)
+            is_of_numbers &= all(kind.is_number for kind in storage.kinds)
+            is_kept = not is_of_numbers or (not storage.kinds and not value.kinds)
+            made = self.kept(value, self.depth(variable) - depth) if is_kept else self.for_core(value)
+            parts.append(made.syntax)
+            self.decide(storage, is_borrowed=storage.is_borrowed or bool(is_kept and made.shares))
+            if depth == 1 and self.flow.loops[node] and not isinstance(target, tree.Field):
+                self.change(variable, 1)
+                options["overwrite"] = ast.Constant(True)
+        syntax = call(f"core.{'remove' if is_deletion else 'assign'}", start, *parts, **options)
+        kinds = self.kinds(target) if depth == 1 else storage.kinds
+        # One value may have filled several cells.
+        shares = inner(()) if isinstance(target, tree.Index) and not is_of_numbers else frozenset()
+        code = self.stored(variable, Code(syntax, kinds, is_int=False, shares=shares))
+        if self.is_watching:
+            site, holder = self.program.sites[target], self.value(target.base)
+            if not self.is_pure(target.base):
+                return [f"{self.name(variable)} = {code}"]
+            return [
+                f"_observer.before({site}, lambda: {holder}, {depth > 1})",
+                f"{self.name(variable)} = {code}",
+                f"_observer.after({site}, lambda: {holder})",
+            ]
+        return [f"{self.name(variable)} = {code}"]
+
+    def _unpack(self, node: tree.Assign) -> list[str]:
+        targets, callee = node.targets, self.callee(node.value)
+        name, arguments = as_call(node.value)
+        variables = [self.flow.variables.get(one) for one in targets]
+        names = [self.name(variable) if variable else "_" for variable in variables]
+        if isinstance(callee, BuiltIn) and not any(map(self.is_spread, arguments)):
+            if found := numbers.several(self, name, arguments, targets):
+                made = [self.stored(v, code) for v, code in zip(variables, found) if v and code]  # noqa: B905
+                right = ast.unparse(numbers.gathered(made) if made[1:] else made[0].syntax)
+                left = ", ".join(name for name, code in zip(names, found, strict=True) if code)
+                return [f"{left} = {right}"]
+        codes = [
+            Code(ast.Name(name), self.kinds(one), shares=frozenset({Share(None, 0, name != "deal")}), node=one)
+            for name, one in zip(names, targets, strict=True)
+        ]  # fmt: skip
+        if isinstance(callee, tree.Function):
+            is_open = callee.outputs[-1:] and callee.outputs[-1].name == "varargout"
+            if len(targets) > len(callee.outputs) and not is_open:
+                raise Gap(f"a call of {name} for more outputs than it has.")
+            syntax = self.own_call(callee, node.value, len(targets))
+            codes = [self.result(callee, k, c.syntax, targets[k]) for k, c in enumerate(codes)]
+            spare = ["*_"] if is_open else ["_"] * (len(callee.outputs) - len(targets))
+        else:
+            syntax, spare = self.several_outputs(node.value, len(targets)), []
+            if not isinstance(callee, BuiltIn) or name in ("deal", "feval"):
+                base = self.value(node.value.base).shares if not callee and isinstance(node.value, tree.Step) else frozenset()  # fmt: skip
+                codes = [replace(code, shares=indexing.deeper(base)) for code in codes]
+        lines = [f"{', '.join(names + spare)} = {ast.unparse(syntax)}"]
+        for variable, target, code in zip(variables, targets, codes, strict=True):
+            if variable and (made := self.stored(variable, code)).syntax is not code.syntax:
+                lines.append(f"{code} = {made}")
+            lines += self._watch(target)
+        return lines
+
+
+def _assigned(place: ast.expr, value: Code, is_update: bool) -> str:
+    left, right = ast.unparse(place), value.syntax
+    is_in_place = isinstance(place, ast.Subscript) and value.is_int is False
+    if is_update and (value.is_scalar or is_in_place) and isinstance(right, ast.BinOp):
+        if ast.unparse(right.left) == left and not isinstance(right.op, ast.MatMult):
+            return ast.unparse(ast.AugAssign(place, right.op, right.right))  # type: ignore[arg-type]
+    return f"{left} = {value}"
+
+
+def _is_remark(node: tree.Statement) -> bool:
+    return isinstance(node, tree.Comment) and node.text is not None
+
+
+def _described(comments: tree.Block) -> list[Line]:
+    """The comments that open a function, as its docstring if they need no escapes."""
+    texts = [comment(getattr(one, "text", "")) for one in comments]
+    if not texts or any(set('\\"') & set(text) for text in texts):
+        return [Line(text) for text in texts]
+    texts = [text[2:] for text in texts]
+    while texts and not texts[-1]:
+        texts.pop()
+    if len(texts) < 2:
+        return [Line(f'"""{text.strip()}"""') for text in texts]
+    return [Line(text) for text in (f'"""{texts[0].strip()}', *texts[1:], '"""')]
