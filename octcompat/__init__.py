@@ -75,7 +75,7 @@ __all__ = [
 
 # Each name loads on first use, so a script pays only for the parts that it calls.
 _HOMES = ("_random", "workspace", "io", "stats", "fcnn", "models", "plot")
-_SUBMODULES = ("core", "dropout", "estimators", "general", "mlp", "parity", "plot")
+_SUBMODULES = ("core", "dropout", "estimators", "general", "mlp", "parity", "plot", "port")
 
 if _typing.TYPE_CHECKING:
     from octcompat import core as core
@@ -85,6 +85,7 @@ if _typing.TYPE_CHECKING:
     from octcompat import mlp as mlp
     from octcompat import parity as parity
     from octcompat import plot as plot
+    from octcompat import port as port
     from octcompat._random import Stream, rand, randi, randn, randperm, rng
     from octcompat.fcnn import fcnnpredict, fcnntrain
     from octcompat.io import FunctionHandle, MatlabObject, StructArray, readmatrix, readtable

@@ -16,6 +16,17 @@ _EXIT_CODES = """exit status:
   1  something is different (with --strict: is not identical)
   2  a script could not run to its end, or there was nothing to compare"""
 
+_PORT_EXIT_CODES = """exit status:
+  0  the port is whole, and no check differs
+  1  a check differs
+  2  the port is incomplete, or could not run"""
+_PORT_SWITCHES = {
+    "force": "replace files that exist",
+    "exact": "keep Octave's bits throughout",
+    "notebook": "write a Jupyter notebook",
+    "matlab": "draw from MATLAB's random streams",
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
@@ -40,6 +51,25 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="train a network on the iris data")
     demo.set_defaults(command=_demo)
 
+    port = commands.add_parser(
+        "port",
+        help="turn an Octave or MATLAB script into Python, and check it",
+        description="Write a script, or each script in a folder, as Python.\n"
+        "This runs the script, in a scratch copy of its folder: as Python, to see its shapes,\n"
+        "and in Octave, if there is one, to check the port.",
+        epilog=_PORT_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    port.add_argument("path", type=Path, help="a script or function file (.m), or a folder")
+    port.add_argument("-o", "--output", type=Path, help="the file or folder to write")
+    for name, meaning in _PORT_SWITCHES.items():
+        port.add_argument(f"--{name}", action="store_true", help=meaning)
+    port.add_argument("--json", action="store_true", help="print the report as JSON")
+    port.add_argument("--call", metavar="CODE", help='for a function file: "f (example)"')
+    port.add_argument("--encoding", default="utf-8", help="of the .m files (default: utf-8)")
+    _add_timeout(port, 600)
+    port.set_defaults(command=_port)
+
     parity = commands.add_parser(
         "parity",
         help="check an Octave script against its port, or its calls against octcompat",
@@ -60,13 +90,7 @@ def _parser() -> argparse.ArgumentParser:
         "--ignore", nargs="+", default=[], metavar="NAME", help="with a port: variables to skip"
     )
     parity.add_argument("--encoding", help="with a port: the script's encoding, if not UTF-8")
-    parity.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=3600,
-        metavar="SECONDS",
-        help="stop a run after this long (default: %(default)s)",
-    )
+    _add_timeout(parity, 3600)
     parity.set_defaults(command=_parity)
 
     doctor = commands.add_parser(
@@ -74,6 +98,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     doctor.set_defaults(command=_doctor)
     return parser
+
+
+def _add_timeout(parser: argparse.ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=default,
+        metavar="SECONDS",
+        help="stop a run after this long (default: %(default)s)",
+    )
 
 
 def _seconds(text: str) -> float:
@@ -110,6 +144,44 @@ def _demo(options: argparse.Namespace) -> int:
     return 0
 
 
+def _refuse(command: str, error: Exception, as_json: bool) -> int:
+    message = str(error)
+    if isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    print(f"octcompat {command}: {message}", file=sys.stderr)
+    if as_json:
+        print(json.dumps({"error": message, "exit_code": 2}))
+    return 2
+
+
+def _port(options: argparse.Namespace) -> int:
+    from octcompat.port import port_folder, port_script
+    from octcompat.port.report import as_table
+
+    path, is_folder = options.path, options.path.is_dir()
+    given = {name: getattr(options, name) for name in (*_PORT_SWITCHES, "timeout", "encoding")}
+    try:
+        if is_folder and options.call:
+            raise ValueError("--call is for one function file, and not for a folder.")
+        if path.exists() and not options.json:
+            print(f"Porting runs {path}, in a scratch copy.", file=sys.stderr, flush=True)
+        if is_folder:
+            reports = port_folder(path, options.output, **given)
+        else:
+            reports = [port_script(path, options.output, call=options.call, **given)]
+    except (OSError, ValueError, ModuleNotFoundError) as error:
+        return _refuse("port", error, options.json)
+    status = max((report.exit_code for report in reports), default=0)
+    if options.json:
+        found = [report.as_json() for report in reports]
+        print(
+            json.dumps({"scripts": found, "exit_code": status} if is_folder else found[0], indent=1)
+        )
+    else:
+        print(as_table(reports, path) if is_folder else reports[0])
+    return status
+
+
 def _parity(options: argparse.Namespace) -> int:
     from octcompat.parity import OctaveCrash, OctaveUnavailable
     from octcompat.parity.scripts import presentation, verdicts
@@ -125,13 +197,7 @@ def _parity(options: argparse.Namespace) -> int:
         if options.record:
             recording.save(options.record)
     except (OSError, ValueError, OctaveUnavailable, OctaveCrash) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename:
-            message = f"{error.filename}: {error.strerror}"
-        print(f"octcompat parity: {message}", file=sys.stderr)
-        if options.json:
-            print(json.dumps({"error": message, "exit_code": 2}))
-        return 2
+        return _refuse("parity", error, options.json)
     report = verdicts.replay_recording(recording)
     if options.json:
         print(json.dumps(presentation.as_json(report, strict=options.strict), indent=1))

@@ -56,7 +56,9 @@ class Flow:
     """Facts about all the routines of a program."""
 
     variables: dict[tree.Node, Variable] = field(default_factory=dict)  # by `Name`
-    results: dict[tree.Node, list[tree.Name]] = field(default_factory=dict)  # by `return` or function
+    results: dict[tree.Node, list[tree.Name]] = field(
+        default_factory=dict
+    )  # by `return` or function
     ends: dict[tree.Node, tuple[tree.Step, int]] = field(default_factory=dict)
     untouched: dict[tree.Node, set[str]] = field(default_factory=dict)  # parameters, by `nargin`
     owners: dict[tree.Node, tree.Statement] = field(default_factory=dict)  # by `Name`
@@ -175,6 +177,8 @@ class _Walk:
         outer = self.index, self.counts
         name = node.base.name if isinstance(node.base, tree.Name) else ""
         is_call = name and not is_target and self._current(name).is_unset
+        owner = self.flow.owners.get(self._current(name).target)  # type: ignore[arg-type]
+        is_call = is_call or isinstance(getattr(owner, "value", None), tree.Lambda | tree.Handle)
         self.counts = name in _TAKES_COUNTS or not is_call
         for k, argument in enumerate(node.arguments):
             if not (is_call or isinstance(node, tree.Field)):

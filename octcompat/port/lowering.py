@@ -135,6 +135,7 @@ class Lowering:
                 raise _Refusal("a loop whose variable is indexed. Give it a name of its own.")
             case tree.Try():
                 node.body, node.handler = self._block(node.body), self._block(node.handler)
+                node.handler[:0] = [] if node.is_cleanup else [tree.Failure(place)]
             case tree.Declare():
                 node.initial = node.initial and self._rewritten(node.initial)
             case tree.Function():
@@ -144,7 +145,9 @@ class Lowering:
     def _switch(self, node: tree.Switch) -> tree.Block:
         made, subject = list(node.comments), node.subject
         if as_call(subject)[0] not in self._variables or isinstance(subject, tree.Index):
-            made.append(tree.Evaluate(node.place, tree.Assignment([self._fresh("choice")], subject)))
+            made.append(
+                tree.Evaluate(node.place, tree.Assignment([self._fresh("choice")], subject))
+            )
             subject = made[-1].value.targets[0]  # type: ignore[attr-defined]
         for branch in node.branches:
             if branch.test:
@@ -167,7 +170,10 @@ class Lowering:
         after: tree.Block = []
         name, arguments = as_call(node.value)
         if isinstance(inner := node.value, tree.Assignment):
-            made, node.value = self._assignment(place, inner, False), copy.deepcopy(inner.targets[0])
+            made, node.value = (
+                self._assignment(place, inner, False),
+                copy.deepcopy(inner.targets[0]),
+            )
         elif name == "eval" and self._is_built_in(name):
             made, text = self._evaluated_text(place, arguments)
             if text is None:
@@ -255,8 +261,12 @@ class Lowering:
 
     def _included(self, file: Path) -> tree.Block:
         other = self._read(file)
-        if any(getattr(x, "keyword", "") == "return" for one in other.statements for x in one.walk()):
-            raise _Refusal(f"a call of the script {file.name}, which returns early. Use a function.")
+        if any(
+            getattr(x, "keyword", "") == "return" for one in other.statements for x in one.walk()
+        ):
+            raise _Refusal(
+                f"a call of the script {file.name}, which returns early. Use a function."
+            )
         self.source.functions |= other.functions
         self.source.notes |= other.notes
         return self._inserted(copy.deepcopy(other.statements))
@@ -329,7 +339,9 @@ class Lowering:
                 raise _Refusal("load of a text file by a computed name. Use X = load (file).")
             name = re.sub(r"\W", "_", re.sub(r"^(?=\d)", "X", Path(words[0]).stem), flags=re.ASCII)
             self._variables.add(name)
-            return made + self._assignment(place, tree.Assignment([tree.Name(name)], loading), False)
+            return made + self._assignment(
+                place, tree.Assignment([tree.Name(name)], loading), False
+            )
         names = [name for name in answer.split() if name in self._mentioned]
         held = self._temporary("loaded" if "data" in self._mentioned else "data")
         self._mentioned.remove(held)  # the next load may have it too

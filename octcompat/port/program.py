@@ -32,10 +32,7 @@ class BuiltIn(NamedTuple):
 def built_ins() -> dict[str, BuiltIn]:
     found = {}
     for module, path in _MODULES.items():
-        try:
-            rows = importlib.import_module(f"octcompat.{path}").FUNCTIONS
-        except ImportError:
-            continue
+        rows = importlib.import_module(f"octcompat.{path}").FUNCTIONS
         found |= {name: BuiltIn(name, module, row) for name, row in rows.items()}
     return found
 

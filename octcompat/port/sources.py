@@ -25,9 +25,13 @@ class Source:
 
 def read_text(path: Path, encoding: str) -> str:
     if path.stat().st_size > LARGEST:
-        raise OctaveError(f"{path.name} is over {LARGEST // 10**6} MB, which is the most that is read.")
+        raise OctaveError(
+            f"{path.name} is over {LARGEST // 10**6} MB, which is the most that is read."
+        )
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise OctaveError(f"{encoding} is not an encoding that Python knows.") from None
     except UnicodeError:
         text = "\0"
     if "\0" in text:
@@ -64,6 +68,18 @@ def read(path: Path, label: str, encoding: str) -> Source:
     return source
 
 
+def example_call(source: Source, text: str) -> str:
+    """The text of `--call`, with a last bare call made to keep its outputs for the check."""
+    function = next(iter(source.functions.values()))
+    outputs = [one.name for one in function.outputs if one.name not in ("varargout", function.name)]
+    match [one for one in parse(text, "--call") if not isinstance(one, tree.Comment)][-1:]:
+        case [tree.Evaluate(place, tree.Index(tree.Name(name)) | tree.Name(name))] if outputs:
+            if name == function.name:
+                before = text[: text.rindex(place.source)]
+                return f"{before}[{', '.join(outputs)}] = {place.source.rstrip(';')};"
+    return text
+
+
 class SearchPath:
     """The folders in which Octave would look for a function, and the files read so far."""
 
@@ -81,6 +97,10 @@ class SearchPath:
         if path not in self._sources:
             self._sources[path] = read(path, self.label(path), self.encoding)
         return self._sources[path]
+
+    def example(self, file: Path, text: str) -> Source:
+        """A script that has no file, and stands beside a function file."""
+        return Source(file.absolute(), parse(text, "--call"))
 
     def add(self, name: str, is_tree: bool) -> None:
         top = Path(os.path.abspath(self.folder / name.replace("\\", "/")))

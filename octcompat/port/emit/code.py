@@ -120,7 +120,9 @@ def _tidied(node: ast.AST) -> ast.AST:
     match node:
         case ast.Call(ast.Name("len") | ast.Attribute(ast.Name("np" | "plt" | "core"))):
             node.args = [x.args[0] if isinstance(x, Listed) else x for x in node.args]
-        case ast.UnaryOp(ast.Not(), ast.Compare(left, [ast.Eq() | ast.Is() | ast.In() as sign], rest)):
+        case ast.UnaryOp(
+            ast.Not(), ast.Compare(left, [ast.Eq() | ast.Is() | ast.In() as sign], rest)
+        ):
             opposite = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn}[type(sign)]
             return ast.Compare(left, [opposite()], rest)
         case ast.UnaryOp(ast.Not(), ast.Compare(left, [ast.IsNot()], rest)):

@@ -26,7 +26,7 @@ from octcompat.port.emit.code import (
     has_layout,
 )
 from octcompat.port.flow import Routine, Variable
-from octcompat.port.kinds import Case, Kind, Observations
+from octcompat.port.kinds import NOTHING, Case, Kind, Observations
 from octcompat.port.program import BuiltIn, Program
 from octcompat.port.syntax import tree
 
@@ -209,7 +209,8 @@ class Context:
             kinds = frozenset().union(*map(self.kinds, (*variable.targets, *variable.uses)))
             kinds = frozenset(kind for kind in kinds if kind.type != "nothing")
             is_int = bool(kinds) and all(kind.type == "real" and kind.is_whole for kind in kinds)
-            self._storage[variable] = Storage(kinds, is_int=is_int and not variable.keyword)
+            layout = FLAT if kinds else CANONICAL
+            self._storage[variable] = Storage(kinds, layout, is_int and not variable.keyword)
         return self._storage[variable]
 
     def output(self, routine: Routine, position: int) -> Variable:
@@ -298,6 +299,8 @@ class Context:
                 return code.then("np.squeeze({0}, axis=1)")  # which refuses anything but a column
             self.decide(storage, layout=CANONICAL, is_list=False)
             return code
+        if storage.kinds:  # a line that was never reached may bring another
+            self.decide(storage, kinds=storage.kinds | (code.kinds - {NOTHING}))
         if made := converted(code, storage.layout):
             return made
         is_vector = all(has_layout(kind) for kind in storage.kinds) and converted(code, VECTOR)
@@ -338,7 +341,9 @@ class Context:
     def kept(self, code: Code, depth: int = 0) -> Code:
         """A value as it is to be put into a cell or a struct."""
         code = self.laid_out(code)
-        return self.owned(as_float(code) if depth > 0 and self.may_be_int_array(code) else code, depth)
+        return self.owned(
+            as_float(code) if depth > 0 and self.may_be_int_array(code) else code, depth
+        )
 
 
 def inner(shares: Iterable[Share]) -> frozenset[Share]:

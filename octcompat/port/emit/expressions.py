@@ -199,7 +199,9 @@ class Expressions(Context):
         if name == "is_set":
             variable = self.flow.variables[operands[0]]
             is_never_set = not variable.targets
-            syntax = fill("False" if is_never_set else "{0} is not None", ast.Name(self.name(variable)))
+            syntax = fill(
+                "False" if is_never_set else "{0} is not None", ast.Name(self.name(variable))
+            )
             return Code(syntax, _LOGICAL, is_int=False)
         if name == "matches":
             return self._matches(*operands)
@@ -237,7 +239,9 @@ class Expressions(Context):
         is_text = all(code.is_always("text", "sr") for code in (left, *choices))
         is_sure = is_text or all(code.is_scalar for code in (left, *choices))
         if is_sure and choices and self.level is not Level.GENERAL:
-            right = choices[0].syntax if len(choices) == 1 else ast.Tuple([c.syntax for c in choices])
+            right = (
+                choices[0].syntax if len(choices) == 1 else ast.Tuple([c.syntax for c in choices])
+            )
             syntax = fill("{0} == {1}" if len(choices) == 1 else "{0} in {1}", left, right)
         else:
             syntax = call("core.matches", self.for_core(left), self.for_core(self.value(case)))
@@ -291,7 +295,8 @@ class Expressions(Context):
         if kinds := self.kinds(node):
             return any(kind.type == "several" for kind in kinds)
         is_many = any(
-            isinstance(one, tree.Colon | tree.Matrix) or tree.is_range(one) for one in node.arguments
+            isinstance(one, tree.Colon | tree.Matrix) or tree.is_range(one)
+            for one in node.arguments
         )
         return is_many or (takes_lists and not isinstance(node.arguments[0], tree.Number))
 
@@ -329,7 +334,9 @@ class Expressions(Context):
             made = self.own_call(callee, node, 1)
             if not callee.outputs:
                 return Code(made)
-            return self.result(callee, 0, fill("{0}[0]", made) if gives_tuple(callee) else made, node)
+            return self.result(
+                callee, 0, fill("{0}[0]", made) if gives_tuple(callee) else made, node
+            )
         return self._special(name, arguments, node)
 
     def _special(self, name: str, arguments: list[tree.Expression], node: tree.Node) -> Code:
@@ -371,7 +378,7 @@ class Expressions(Context):
         is_kept = name in _KEEP_ARGUMENTS and not is_of_numbers and not name.endswith("cat")
         codes = self.arguments(arguments, takes_lists, is_kept)
         for k, one in enumerate(arguments[:2] if name in printing.TEMPLATES else []):
-            is_first = k == 0 or not isinstance(arguments[0], tree.Text) and name == "fprintf"
+            is_first = k == 0 or (not isinstance(arguments[0], tree.Text) and name == "fprintf")
             if isinstance(one, tree.Text) and is_first:
                 codes[k] = printing.template(one)
         options = {"nargout": integer(nargout)} if nargout != 1 else {}
@@ -480,7 +487,9 @@ class Expressions(Context):
             body = (self.owned(code, 1) if node in self.escaping else code).syntax
         if is_variadic(node):
             body = fill(f"(lambda {names[-1][1:]}: {{0}})(core.Cell({names[-1][1:]}))", body)
-        return ", ".join([*names, *["*"] * (bool(options) and not is_variadic(node)), *options]), body
+        return ", ".join(
+            [*names, *["*"] * (bool(options) and not is_variadic(node)), *options]
+        ), body
 
     def _passing_outputs_on(self, node: tree.Lambda) -> ast.expr | None:
         """The body, for a handle that may be asked for several outputs."""
@@ -511,7 +520,11 @@ class Expressions(Context):
                 self.escape(function) if kinds else None
             handle, codes = self.for_core(self.value(body.base)), self.arguments(body.arguments)
             several = call("core.feval", handle, *codes, nargout=ast.Name("nargout"))
-            return fill("{0} if nargout > 1 else {1}", self.watched(body, several), self.laid_out(self.value(body)))
+            return fill(
+                "{0} if nargout > 1 else {1}",
+                self.watched(body, several),
+                self.laid_out(self.value(body)),
+            )
         return self.watched(body, made)
 
     def _captured(self, node: tree.Lambda) -> list[str]:
@@ -523,7 +536,9 @@ class Expressions(Context):
             if not variable or variable.routine in inside:
                 continue
             if variable.keyword:
-                raise Gap(f"a handle that uses the {variable.keyword} {variable.name}. Copy it first.")
+                raise Gap(
+                    f"a handle that uses the {variable.keyword} {variable.name}. Copy it first."
+                )
             is_assigned_later = any(
                 self.flow.order[self.flow.owners[target]] >= start
                 for target in self.flow.assignments[variable.routine, variable.name]

@@ -76,7 +76,9 @@ def _slice(context: Context, node: tree.Operation) -> ast.expr | None:
     if (written(bounds[-1]) or 0) < 0 and bounds[2:]:  # counting down to 0 would wrap round
         if (written(stop) or 0) < -1 or written(stop) is None:
             return None
-        return ast.Slice(None if k == 0 else start, None if written(stop) == -1 else stop, bounds[2])
+        return ast.Slice(
+            None if k == 0 else start, None if written(stop) == -1 else stop, bounds[2]
+        )
     to = stop if (k := _before_end(limit)) is None else integer(-k) if k else None
     return ast.Slice(None if written(start) == 0 else start, to, *bounds[2:])
 
@@ -99,10 +101,14 @@ def subscript(context: Context, node: tree.Expression, as_slice: bool = True) ->
 
 
 def _is_all(code: Code) -> bool:
-    return isinstance(part := code.syntax, ast.Slice) and not (part.lower or part.upper or part.step)
+    return isinstance(part := code.syntax, ast.Slice) and not (
+        part.lower or part.upper or part.step
+    )
 
 
-def _selections(base: Operand, subscripts: Sequence[Operand], alls: Sequence[bool]) -> Iterator[str]:
+def _selections(
+    base: Operand, subscripts: Sequence[Operand], alls: Sequence[bool]
+) -> Iterator[str]:
     """Templates for `base(subscripts)`, each of which can also be assigned to."""
     places = [f"{{{k}}}" for k in range(1, len(subscripts) + 1)]
     arrays = [one for one in subscripts if one.rank and not one.is_slice]

@@ -53,7 +53,9 @@ class Emitter(Statements):
                 return made
         raise OctaveError("port: the forms of the variables did not settle. Please report this.")
 
-    def modules(self, library: str = "", is_call: bool = False) -> dict[tree.Function | None, Module]:
+    def modules(
+        self, library: str = "", is_call: bool = False
+    ) -> dict[tree.Function | None, Module]:
         """A file for each script. With a `library`, function files go there, under the key None.
 
         With `is_call`, the one script is an example call of a function file.
@@ -61,8 +63,12 @@ class Emitter(Statements):
         made, sources = self.routines(), self.program.sources
         shared = [f for f in self.program.functions if library and not sources[f].is_script]
         names = [self.function_name(function) for function in shared]
-        globals_ = [self.name(variable).partition(".")[2] for variable in self.flow.globals.values()]
-        common = [f"shared = SimpleNamespace({', '.join(f'{n}=[]' for n in globals_)})"] * bool(globals_)
+        globals_ = [
+            self.name(variable).partition(".")[2] for variable in self.flow.globals.values()
+        ]
+        common = [f"shared = SimpleNamespace({', '.join(f'{n}=[]' for n in globals_)})"] * bool(
+            globals_
+        )
         modules: dict[tree.Function | None, Module] = {}
         if shared or not self.program.scripts:
             modules[None] = self._module([], common, [made[f] for f in shared or made], [])
@@ -74,7 +80,9 @@ class Emitter(Statements):
                 if f not in shared and (not library or sources[f] is sources[script])
             ]  # fmt: skip
             count = 0
-            while count < len(lines) and lines[count].text[:1] == "#" and not lines[count].statement:
+            while (
+                count < len(lines) and lines[count].text[:1] == "#" and not lines[count].statement
+            ):
                 count += 1
             is_header = not lines[count:] or not lines[count].text or not lines[count].statement
             count *= is_header or lines[0].text.startswith("# %%") or count > 2
@@ -83,10 +91,15 @@ class Emitter(Statements):
                 body.pop()
             if closing := self.closing_lines():
                 body += [Line(""), *map(Line, closing)]
-            if self.is_matlab and self.program.calls("rand", "randn", "randi", "randperm", "cvpartition"):
+            if self.is_matlab and self.program.calls(
+                "rand", "randn", "randi", "randperm", "cvpartition"
+            ):
                 body.insert(0, Line('oc.rng(0, dialect="matlab")  # where a MATLAB session starts'))
             if is_call:
-                body = [Line('if __name__ == "__main__":'), *(x._replace(text=f"    {x.text}") for x in body)]
+                body = [
+                    Line('if __name__ == "__main__":'),
+                    *(x._replace(text=f"    {x.text}") for x in body),
+                ]
             modules[script] = self._module(lines[:count], common, own, body, {library: names})
         return modules
 
@@ -117,7 +130,11 @@ class Emitter(Statements):
                 groups.append([f"from {module} import {', '.join(found)}"])
         if self.is_watching:
             sites = self.program.sites
-            inputs = {sites[node]: [sites[one] for one in found] for node, found in self.inputs.items() if found}
+            inputs = {
+                sites[node]: [sites[one] for one in found]
+                for node, found in self.inputs.items()
+                if found
+            }
             is_borrowing = bool(borrowed and next(iter(borrowed.values())))
             groups.append(
                 [f"from {next(iter(borrowed or ()))} import _observer, _see, _reach, _seen, _names_loaded"]

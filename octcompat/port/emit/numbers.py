@@ -177,10 +177,16 @@ def _drawn(context: Context, node: tree.Node, name: str, codes: Sequence[Code]) 
     made = Code(call(f"oc.{name}", *codes), kinds, GRID, bool(lead), node=node)
     is_vector = 1 in [written(size.syntax) for size in sizes]
     flat = converted(made, FLAT) if is_vector else None
-    return replace(flat, upright=flat.upright if flat.is_always("real", "c") else None) if flat else made
+    return (
+        replace(flat, upright=flat.upright if flat.is_always("real", "c") else None)
+        if flat
+        else made
+    )
 
 
-def plain(context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]) -> Code | None:
+def plain(
+    context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]
+) -> Code | None:
     """The plain form of an operator, or of a function of `core` with one output."""
     codes = [context.value(one) for one in arguments]
     if name in ("rand", "randn", "randi", "randperm", "rng"):
@@ -208,7 +214,9 @@ def plain(context: Context, node: tree.Node, name: str, arguments: list[tree.Exp
             codes = [as_int(c) if counts else c for c, counts in zip(codes, is_count, strict=True)]
     if name in ("power", "mpower") and _needs_float_base(context, node, codes):
         codes[0] = as_float(codes[0])
-    return spell(context, node, codes, _from_table(context, name)) if name in core.FUNCTIONS else None
+    return (
+        spell(context, node, codes, _from_table(context, name)) if name in core.FUNCTIONS else None
+    )
 
 
 def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) -> bool:

@@ -126,7 +126,9 @@ def _as_text(context: Context, name: str, arguments: list[tree.Expression]) -> a
     if name == "horzcat" and len(codes) > 1:
         return _concatenated(context, arguments)
     if name == "strcat" and all(  # it would strip the blanks at the end of each
-        one.value == one.value.rstrip() if isinstance(one, tree.Text) else as_call(one)[0] == "num2str"
+        one.value == one.value.rstrip()
+        if isinstance(one, tree.Text)
+        else as_call(one)[0] == "num2str"
         for one in arguments
     ):
         return _concatenated(context, arguments)
@@ -135,11 +137,11 @@ def _as_text(context: Context, name: str, arguments: list[tree.Expression]) -> a
     return None
 
 
-def plain(context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]) -> Code | None:
+def plain(
+    context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]
+) -> Code | None:
     """The plain form of a function that prints, or that makes a text."""
-    if name == "fprintf" and arguments[1:] and as_call(arguments[0])[0] == "stdout":
-        arguments = arguments[1:]
-    elif name == "fprintf" and arguments[1:] and tree.constant(arguments[0]) == 1:
+    if (name == "fprintf" and arguments[1:] and as_call(arguments[0])[0] == "stdout") or (name == "fprintf" and arguments[1:] and tree.constant(arguments[0]) == 1):
         arguments = arguments[1:]
     syntax = None
     if name in ("printf", "fprintf"):

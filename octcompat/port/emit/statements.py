@@ -61,7 +61,9 @@ class Statements(Expressions):
             )
         )  # fmt: skip
         if variable.may_be_unset and (is_built_up or is_output or (is_tested and variable.targets)):
-            first = min(owners, key=lambda owner: (owner is variable.routine, self.flow.order[owner]))
+            first = min(
+                owners, key=lambda owner: (owner is variable.routine, self.flow.order[owner])
+            )
             self.starts.setdefault(self.flow.outermost[first], []).append(variable)
         self.storage(variable).is_list = not is_tested and self._only_grows(variable)
 
@@ -186,7 +188,9 @@ class Statements(Expressions):
 
     def closing_lines(self) -> list[str]:
         """What a script does last."""
-        draws = any(getattr(one, "module", "") == "figures" for one in self.program.used_by(self.routine))
+        draws = any(
+            getattr(one, "module", "") == "figures" for one in self.program.used_by(self.routine)
+        )
         return ["plt.show()"] * draws
 
     # Blocks.
@@ -232,7 +236,9 @@ class Statements(Expressions):
         except Gap as gap:
             if not reasons:
                 self.gaps[node] = list(gap.args)
-            lines += [Line(f"# {_UNPRINTABLE.sub(' ', text)}") for text in node.place.source.split("\n")]
+            lines += [
+                Line(f"# {_UNPRINTABLE.sub(' ', text)}") for text in node.place.source.split("\n")
+            ]
             message = f"{node.place.file}, line {node.place.line}: {gap.args[0]}"
             return [*lines, Line(f"raise NotImplementedError({message!r})", node)]
 
@@ -263,7 +269,9 @@ class Statements(Expressions):
             case tree.For():
                 return self._for(node)
             case tree.While():
-                return self._suite(f"while {ast.unparse(self.condition(node.test))}:", node, node.body)
+                return self._suite(
+                    f"while {ast.unparse(self.condition(node.test))}:", node, node.body
+                )
             case tree.Try():
                 return self._try(node)
             case tree.Assign():
@@ -281,15 +289,19 @@ class Statements(Expressions):
                 ]  # fmt: skip
             case tree.Declare():
                 texts = self._declare(node)
-            case _:
+            case tree.Ask():
                 texts = self._ask(node)
+            case _:
+                texts = []
         return [Line(text, node) for text in texts]
 
     def _is_used_before(self, variable: Variable, node: tree.Statement) -> bool:
         order = self.flow.order
         return any(order[self.flow.owners[one]] < order[node] for one in variable.targets)
 
-    def _suite(self, heading: str, node: tree.Statement, body: tree.Block, *opening: str) -> list[Line]:
+    def _suite(
+        self, heading: str, node: tree.Statement, body: tree.Block, *opening: str
+    ) -> list[Line]:
         remark = body[0] if body and isinstance(body[0], tree.Comment) else None
         if remark and remark.is_trailing and remark.text is not None:
             longer = f"{heading}  {comment(remark.text)}"
@@ -330,11 +342,20 @@ class Statements(Expressions):
                 if isinstance(values, tree.Matrix) and whole.is_whole:
                     source = listed(integer(int(float(text))) for text in values.rows[0])
                     item = replace(item, is_int=True)
-            elif is_seen and whole.is_always("real", "m") and not any(k.is_empty for k in whole.kinds):
+            elif (
+                is_seen
+                and whole.is_always("real", "m")
+                and not any(k.is_empty for k in whole.kinds)
+            ):
                 source = fill("{0}.T", self.owned(whole))
-                item = replace(item, layout=FLAT, is_int=whole.is_int, shares=frozenset({Share(None)}))
+                item = replace(
+                    item, layout=FLAT, is_int=whole.is_int, shares=frozenset({Share(None)})
+                )
             else:
-                source, item = call("core.each", self.for_core(whole)), replace(item, shares=inner(()))
+                source, item = (
+                    call("core.each", self.for_core(whole)),
+                    replace(item, shares=inner(())),
+                )
         made = self.stored(variable, item)
         opening = [f"{item} = {made}"] if made.syntax is not item.syntax else []
         heading = f"for {item} in {ast.unparse(source)}:"
@@ -366,8 +387,7 @@ class Statements(Expressions):
         test = is_new if node.keyword == "persistent" else f"core.isempty({name})"
         return [f"if {test}:", f"    {name} = {self.stored(variable, code)}"]
 
-    def _ask(self, node: tree.Statement) -> list[str]:
-        assert isinstance(node, tree.Ask)
+    def _ask(self, node: tree.Ask) -> list[str]:
         if self.is_watching:
             found = f"{'_names_loaded' * (node.function == 'load')}({self.value(node.value)})"
             return [f"_observer.ask({self.program.sites[node]}, {found}, {node.answer!r})"]
@@ -425,14 +445,22 @@ class Statements(Expressions):
             return self._assign_part(node, target, variable)
         if isinstance(node.value, tree.Lambda) and name.isidentifier():
             signature, body = self.function_of(node.value)
-            return [f"def {name}({signature}):", f"    return {ast.unparse(body)}", *self._watch(target)]
+            return [
+                f"def {name}({signature}):",
+                f"    return {ast.unparse(body)}",
+                *self._watch(target),
+            ]
         code = self.stored(variable, self.value(node.value))
         if str(code) == name:  # a row has become a column, or the reverse
             return self._watch(target)
         return [_assigned(ast.Name(name), code, node.is_update), *self._watch(target)]
 
     def _assign_part(self, node: tree.Assign, target: tree.Step, variable: Variable) -> list[str]:
-        name, storage, depth = self.name(variable), self.storage(variable), indexing.depth_of(target)
+        name, storage, depth = (
+            self.name(variable),
+            self.storage(variable),
+            indexing.depth_of(target),
+        )
         is_deletion = isinstance(target, tree.Index) and getattr(node.value, "rows", None) == []
         is_deletion &= isinstance(node.value, tree.Matrix)
         value, spare = self.value(node.value), self.depth(variable) - depth
@@ -444,7 +472,9 @@ class Statements(Expressions):
                 if depth == 1 and not (value.is_int or value.is_always("logical")):
                     self.decide(storage, is_int=False)
                 return [_assigned(*sides, node.is_update)]
-            is_blank = all(k.type != "nothing" for k in base.kinds) or self.blanks.get(variable) != "None"
+            is_blank = (
+                all(k.type != "nothing" for k in base.kinds) or self.blanks.get(variable) != "None"
+            )
             kept = None if isinstance(target, tree.Index) else self.kept(value, spare)
             if kept and is_blank and (line := indexing.assigned_member(self, target, base, kept)):
                 self.change(variable, depth)
@@ -463,7 +493,9 @@ class Statements(Expressions):
             value = self.value(node.value)
             is_of_numbers &= all(kind.is_number for kind in storage.kinds)
             is_kept = not is_of_numbers or (not storage.kinds and not value.kinds)
-            made = self.kept(value, self.depth(variable) - depth) if is_kept else self.for_core(value)
+            made = (
+                self.kept(value, self.depth(variable) - depth) if is_kept else self.for_core(value)
+            )
             parts.append(made.syntax)
             self.decide(storage, is_borrowed=storage.is_borrowed or bool(is_kept and made.shares))
             if depth == 1 and self.flow.loops[node] and not isinstance(target, tree.Field):
@@ -493,9 +525,9 @@ class Statements(Expressions):
         if isinstance(callee, BuiltIn) and not any(map(self.is_spread, arguments)):
             if found := numbers.several(self, name, arguments, targets):
                 made = [self.stored(v, code) for v, code in zip(variables, found) if v and code]  # noqa: B905
-                right = ast.unparse(numbers.gathered(made) if made[1:] else made[0].syntax)
+                right = ast.unparse(both := numbers.gathered(made) if made[1:] else made[0].syntax)
                 left = ", ".join(name for name, code in zip(names, found, strict=True) if code)
-                return [f"{left} = {right}"]
+                return [f"{left} = {right[1:-1] if isinstance(both, ast.Tuple) else right}"]
         codes = [
             Code(ast.Name(name), self.kinds(one), shares=frozenset({Share(None, 0, name != "deal")}), node=one)
             for name, one in zip(names, targets, strict=True)

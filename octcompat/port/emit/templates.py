@@ -118,7 +118,9 @@ def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held
     a = np.asarray(found)
     kind = "real" if a.dtype in (np.float64, np.intp) else {"b": "logical"}.get(a.dtype.kind, "")
     views = {k for k, x in enumerate(values) if x is found or np.may_share_memory(a, x)}
-    return _Held("cell" if a.dtype == object else kind, a.ndim, a.dtype == np.intp, frozenset(views))
+    return _Held(
+        "cell" if a.dtype == object else kind, a.ndim, a.dtype == np.intp, frozenset(views)
+    )
 
 
 def _suits(held: _Held | None, result: Kind, operands: Sequence[Operand]) -> bool:

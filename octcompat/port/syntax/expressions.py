@@ -109,7 +109,9 @@ class ExpressionParser(Scanner):
         self.descend()
         operand = self._prefixed(is_exponent)
         self.depth -= 1
-        return self._stepped(operand, sign) if is_step else tree.Operation(_PREFIXES[sign], [operand])
+        return (
+            self._stepped(operand, sign) if is_step else tree.Operation(_PREFIXES[sign], [operand])
+        )
 
     def _stepped(self, target: tree.Expression, sign: str) -> tree.Expression:
         self._check_targets([target])

@@ -245,6 +245,10 @@ class Clear(Statement):
     is_inverse: bool = False
 
 
+class Failure(Statement):
+    """Opens a `catch` block, so that a run tells whether even an empty one was entered."""
+
+
 @dataclass(eq=False)
 class Ask(Statement):
     """Stands before an `eval` or a `load`, whose text or variables only a run can tell."""
