@@ -314,12 +314,24 @@ def _named(name: str, x: Value, indent: int, levels: int) -> Iterator[str]:
 
 
 @function(0, calls_back=True)
-def display(x: Value, name: str | None = None) -> Value:
-    """Print a value under a name, as a line with no semicolon does."""
+def display(x: Value, name: str | None = None, *, diagonal: bool = False) -> Value:
+    """Print a value under a name, as a line with no semicolon does.
+
+    With `diagonal`, a matrix that is diagonal gets the heading of those from `eye` and `diag`.
+    """
     if name is None:
-        return disp(x)
-    sys.stdout.write("".join(f"{line}\n" for line in _named(name, x, 0, _STRUCT_LEVELS)))
+        return disp(x, diagonal=diagonal)
+    lines = list(_named(name, x, 0, _STRUCT_LEVELS))
+    place = 1 + len(_gap())
+    lines[place:place] = _diagonal_heading(x) if diagonal else []
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
     return None
+
+
+def _diagonal_heading(x: Value) -> list[str]:
+    is_matrix = (a := array(x)).ndim == 2 and min(a.shape) > 1 and a.dtype.kind in "fc"
+    is_diagonal = is_matrix and np.count_nonzero(a) == np.count_nonzero(a.diagonal())
+    return ["Diagonal Matrix", *_gap()] if is_diagonal else []
 
 
 @function(calls_back=True, listed=False)
@@ -334,6 +346,7 @@ def shown(x: Value) -> Value:
 
 
 @function(0, calls_back=True)
-def disp(x: Value) -> Value:
+def disp(x: Value, *, diagonal: bool = False) -> Value:
     """Print a value without its name."""
-    sys.stdout.write(shown(x))
+    heading = _diagonal_heading(x) if diagonal else []
+    sys.stdout.write("".join(f"{line}\n" for line in heading) + shown(x))

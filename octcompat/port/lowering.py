@@ -61,6 +61,10 @@ def _words(arguments: list[tree.Expression]) -> list[str] | None:
     return words if len(words) == len(arguments) else None
 
 
+def _without_options(arguments: list[tree.Expression]) -> list[tree.Expression]:
+    return [one for one in arguments if not (_words([one]) or [""])[0].startswith("-")]
+
+
 def _names_in(node: tree.Node) -> set[str]:
     return {one.name for one in node.walk() if isinstance(one, tree.Name)}
 
@@ -318,7 +322,7 @@ class Lowering:
         return [tree.Clear(place, names, is_inverse)]
 
     def _load(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
-        arguments = [one for one in arguments if not (_words([one]) or [""])[0].startswith("-")]
+        arguments = _without_options(arguments)
         words, loading = _words(arguments), call("load", *map(self._rewritten, arguments))
         answer, made = self.answers.get(place), list[tree.Statement]()
         if answer is None and place in self.answers:
@@ -395,6 +399,8 @@ class Lowering:
         if isinstance(node, tree.Field) and as_call(node.base)[0] == "containers":
             return tree.Name(".".join(["containers", *(_words(node.arguments) or ())]))
         name, arguments = as_call(node)
+        if name == "load" and self._is_built_in(name):  # the content tells the format
+            arguments[:] = _without_options(arguments)
         if name == "bsxfun" and len(arguments) == 3 and isinstance(arguments[0], tree.Handle):
             inner = arguments[0].target.name  # what is built in broadcasts by itself
             if self._is_built_in(name) and self._is_built_in(inner):

@@ -155,10 +155,8 @@ def _destination(file: Path, output: Path, notebook: bool, is_folder: bool = Fal
     suffix = ".ipynb" if notebook else ".py"
     if is_folder or output.is_dir() or not output.suffix:
         return output / f"{importable(file.stem)}{suffix}"
-    if (
-        (output.suffix != ".py"
-        and output.suffix != ".ipynb")
-        or (notebook and output.suffix != suffix)
+    if (output.suffix != ".py" and output.suffix != ".ipynb") or (
+        notebook and output.suffix != suffix
     ):
         raise OctaveError(f"The output must end in {suffix}, and {output} does not.")
     return output

@@ -144,9 +144,12 @@ class Program:
         name, source = node.name, self.sources[self._routine]
         if name not in source.functions and self._main and name in self._main.functions:
             source = self._main
-        elif name not in source.functions and (file := self.path.locate(name, source)):
-            if (source := self.path.source(file)).is_script:
-                return f"{name}, which is a script and so has no value."
+        elif (
+            name not in source.functions
+            and (file := self.path.locate(name, source))
+            and (source := self.path.source(file)).is_script
+        ):
+            return f"{name}, which is a script and so has no value."
         if name in source.functions:
             self.callees[node] = source.functions[name]
             for function in source.functions.values() if not source.is_script else ():

@@ -132,7 +132,11 @@ class Trials:
         for trial in self.trials:
             seen.update(trial.seen)
         for trial in self.trials:
-            if trial.general is None or trial.stage > 4 or (trial.general.failure and not trial.stop):
+            if (
+                trial.general is None
+                or trial.stage > 4
+                or (trial.general.failure and not trial.stop)
+            ):
                 nodes = (node for one in self.statements(trial.script) for node in
                          (*one.children(), *self.program.flow.results.get(one, ())))  # fmt: skip
                 for node in nodes:
@@ -197,7 +201,7 @@ class Trials:
         return False
 
     def _escalate(self, trial: Trial, found: Comparison | None) -> bool:
-        """Take the next more careful step: exact where it matters, then everywhere; then general."""
+        """Take the next step: exact where it matters, then everywhere; then general."""
         statements = self.statements(trial.script)
         needed = self._sources_of(trial, found.variables) if found else []
         steps = [(needed, Level.EXACT), (statements, Level.EXACT), (needed, Level.GENERAL)]

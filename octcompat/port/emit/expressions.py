@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from octcompat import core
-from octcompat.port.emit import indexing, library, numbers, printing
+from octcompat.port.emit import indexing, library, numbers, printing, provenance
 from octcompat.port.emit.code import (
     CANONICAL,
     VECTOR,
@@ -75,9 +75,14 @@ class Expressions(Context):
                 if is_part or len(node.targets) > 1:
                     self.inputs[target] = [one for one in found if self.is_watched(one)]
             variable = self.flow.variables.get(node.targets[0])
-            if isinstance(node.value, tree.Lambda) and variable and len(variable.targets) == 1:
-                if not variable.keyword and called.issuperset(variable.uses):
-                    self.lambdas[variable] = node.value
+            if (
+                isinstance(node.value, tree.Lambda)
+                and variable
+                and len(variable.targets) == 1
+                and not variable.keyword
+                and called.issuperset(variable.uses)
+            ):
+                self.lambdas[variable] = node.value
 
     def is_watched(self, node: tree.Node) -> bool:
         return not is_literal(node) and not isinstance(node, tree.End | tree.Ignored)
@@ -211,9 +216,13 @@ class Expressions(Context):
             raise Gap(f"{name}.")
         if made := self._count_of_arguments(name, operands):
             return Code(made, _LOGICAL, is_int=False)
-        if name == "not" and self.value(operands[0]).is_scalar and not self.is_watching:
-            if not isinstance(operands[0], tree.Name) or self.cases(node):
-                return Code(fill("not {0}", self.value(operands[0])), _LOGICAL, is_int=False)
+        if (
+            name == "not"
+            and self.value(operands[0]).is_scalar
+            and not self.is_watching
+            and (not isinstance(operands[0], tree.Name) or self.cases(node))
+        ):
+            return Code(fill("not {0}", self.value(operands[0])), _LOGICAL, is_int=False)
         return self.built_in_call(node, BuiltIn(name, "core", core.FUNCTIONS[name]), operands)
 
     def _count_of_arguments(self, name: str, operands: list[tree.Expression]) -> ast.expr | None:
@@ -370,9 +379,10 @@ class Expressions(Context):
         if callee.module == "core" and nargout <= 1 and not is_spread:
             if made := printing.plain(self, node, name, arguments):
                 return made
-            if made := numbers.plain(self, node, name, arguments):
-                if node not in self.stiff or converted(made, CANONICAL):
-                    return made
+            if (made := numbers.plain(self, node, name, arguments)) and (
+                node not in self.stiff or converted(made, CANONICAL)
+            ):
+                return made
         kinds = self.kinds(node)
         is_of_numbers = kinds and all(k.is_number or k.type in ("text", "other") for k in kinds)
         is_kept = name in _KEEP_ARGUMENTS and not is_of_numbers and not name.endswith("cat")
@@ -382,6 +392,8 @@ class Expressions(Context):
             if isinstance(one, tree.Text) and is_first:
                 codes[k] = printing.template(one)
         options = {"nargout": integer(nargout)} if nargout != 1 else {}
+        if name in ("disp", "display") and arguments and provenance.is_diagonal(self, arguments[0]):
+            options["diagonal"] = ast.Constant(True)
         if name == "rng" and self.is_matlab:
             options["dialect"] = ast.Constant("matlab")
         syntax = call(f"{callee.module}.{callee.row.attribute}", *codes, **options)

@@ -89,9 +89,13 @@ def subscript(context: Context, node: tree.Expression, as_slice: bool = True) ->
         return Code(ast.Slice(), _SLICE)
     if (k := _before_end(node)) is not None:
         return Code(integer(-1 - k), _INT, is_int=True)
-    if as_slice and isinstance(node, tree.Operation) and tree.is_range(node):
-        if found := _slice(context, node):
-            return Code(found, _SLICE)
+    if (
+        as_slice
+        and isinstance(node, tree.Operation)
+        and tree.is_range(node)
+        and (found := _slice(context, node))
+    ):
+        return Code(found, _SLICE)
     code = converted(context.value(node), FLAT) or context.value(node)
     if code.is_always("logical", "rcm"):
         return code
@@ -135,10 +139,13 @@ def _selections(
             yield f"{{0}}[{places[1 - across]}]"
     elif base.rank == len(subscripts) and len(arrays) == 2 == base.rank:
         yield "{0}[np.ix_({1}, {2})]"
-    elif base.rank == len(subscripts) and len(arrays) < 2:
-        if base.rank == 2 or not arrays or all(one.rank for one in subscripts):
-            is_of_rows = base.rank == 2 and alls[1] and not alls[0]
-            yield f"{{0}}[{', '.join(places[: 1 if is_of_rows else None])}]"
+    elif (
+        base.rank == len(subscripts)
+        and len(arrays) < 2
+        and (base.rank == 2 or not arrays or all(one.rank for one in subscripts))
+    ):
+        is_of_rows = base.rank == 2 and alls[1] and not alls[0]
+        yield f"{{0}}[{', '.join(places[: 1 if is_of_rows else None])}]"
 
 
 def _subscripts(context: Context, node: tree.Step) -> list[Code] | None:

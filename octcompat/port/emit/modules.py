@@ -17,6 +17,7 @@ _IMPORTS = (
     {"plt": "import matplotlib.pyplot as plt", "np": "import numpy as np"}
     | {"oc": "import octcompat as oc", "pd": "import pandas as pd"},
 )
+_WATCHERS = "_observer, _see, _reach, _seen, _names_loaded"
 _WATCHING = """\
 from octcompat.port.kinds import Observer as _Observer, names_loaded as _names_loaded
 _observer = _Observer({inputs}, {count})
@@ -137,7 +138,7 @@ class Emitter(Statements):
             }
             is_borrowing = bool(borrowed and next(iter(borrowed.values())))
             groups.append(
-                [f"from {next(iter(borrowed or ()))} import _observer, _see, _reach, _seen, _names_loaded"]
+                [f"from {next(iter(borrowed or ()))} import {_WATCHERS}"]
                 if is_borrowing else _WATCHING.format(inputs=inputs, count=len(sites)).split("\n")
             )  # fmt: skip
         imports = [Line(text) for group in groups if group for text in ("", *group)]

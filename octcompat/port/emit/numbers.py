@@ -110,7 +110,8 @@ def _joining(name: str) -> Rule:
             if result.shape != "c" or all(one.rank == 2 for one in operands):
                 yield f"np.vstack([{items}])"
         elif along == "r" and all(one.rank == 2 or one.is_flat_column for one in operands):
-            yield f"np.{'hstack' if all(x.rank == 2 for x in operands) else 'column_stack'}([{items}])"
+            is_upright = all(one.rank == 2 for one in operands)
+            yield f"np.{'hstack' if is_upright else 'column_stack'}([{items}])"
 
     return rule
 
@@ -204,9 +205,12 @@ def plain(
         if ranks == {0} or 0 not in ranks:
             template = f"np.{name}({{0}}.shape)" if 0 not in ranks else f"{float(name == 'ones')}"
             return Code(fill(template, like), context.kinds(node), like.layout, False, node=node)
-    if name == "isempty" and all(k.type in ("real", "logical") for k in codes[0].kinds):
-        if any(kind.shape == "e" for kind in codes[0].kinds):
-            return Code(fill("np.size({0}) == 0", codes[0]), context.kinds(node), node=node)
+    if (
+        name == "isempty"
+        and all(k.type in ("real", "logical") for k in codes[0].kinds)
+        and any(kind.shape == "e" for kind in codes[0].kinds)
+    ):
+        return Code(fill("np.size({0}) == 0", codes[0]), context.kinds(node), node=node)
     if name in _TAKE_COUNTS:
         first = {"linspace": 2, "logspace": 2}.get(name, name in _TAKE_COUNTS[7:])
         is_count = [k >= first and c.is_scalar and c.is_whole for k, c in enumerate(codes)]

@@ -141,7 +141,9 @@ def plain(
     context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]
 ) -> Code | None:
     """The plain form of a function that prints, or that makes a text."""
-    if (name == "fprintf" and arguments[1:] and as_call(arguments[0])[0] == "stdout") or (name == "fprintf" and arguments[1:] and tree.constant(arguments[0]) == 1):
+    if (name == "fprintf" and arguments[1:] and as_call(arguments[0])[0] == "stdout") or (
+        name == "fprintf" and arguments[1:] and tree.constant(arguments[0]) == 1
+    ):
         arguments = arguments[1:]
     syntax = None
     if name in ("printf", "fprintf"):
@@ -156,9 +158,10 @@ def plain(
             syntax = call("print", code)
     if syntax:
         return Code(syntax, node=node)
-    if context.cases(node) or all(isinstance(one, tree.Text) for one in arguments):
-        if made := _as_text(context, name, arguments):
-            return Code(made, context.kinds(node) or _TEXT, node=node)
+    if (context.cases(node) or all(isinstance(one, tree.Text) for one in arguments)) and (
+        made := _as_text(context, name, arguments)
+    ):
+        return Code(made, context.kinds(node) or _TEXT, node=node)
     return None
 
 

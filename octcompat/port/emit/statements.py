@@ -5,12 +5,12 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from octcompat.port.emit import indexing, numbers, plots, printing
+from octcompat.port.emit import indexing, numbers, plots, printing, provenance
 from octcompat.port.emit.code import FLAT, Code, Share, call, fill, integer, listed
 from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.emit.expressions import Expressions, gives_tuple, is_variadic, uses
 from octcompat.port.flow import Variable
-from octcompat.port.kinds import Kind
+from octcompat.port.kinds import NOTHING, Kind
 from octcompat.port.lowering import as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
@@ -399,8 +399,10 @@ class Statements(Expressions):
         value, callee = node.value, self.callee(node.value)
         name, arguments = as_call(value)
         if isinstance(value, tree.Name) and value in self.flow.variables:
-            return [f"core.display({self.for_core(self.value(value))}, {name!r})"] * node.is_shown
+            return [self._shown(value, name)] if node.is_shown else []
         if isinstance(callee, tree.Function):
+            if node.is_shown and self._always_returns(callee) and callee not in self.takes_nargout:
+                return [self._shown(value, "ans")]
             made = self.own_call(callee, value, 0)
             if not (node.is_shown and callee.outputs):
                 return [ast.unparse(made)]
@@ -418,11 +420,26 @@ class Statements(Expressions):
                 return [str(self.built_in_call(value, callee, arguments, nargout))]
         if self.is_spread(value, takes_lists=False) and node.is_shown:
             return [f"for _item in {ast.unparse(self.spread(value))}:", "    core.answer(_item)"]
+        if node.is_shown and self.kinds(value) and NOTHING not in self.kinds(value):
+            return [self._shown(value, "ans")]
+        if node.is_shown and provenance.is_diagonal(self, value):
+            return [self._shown(value, "ans")]
         code = self.for_core(self.value(value))
         is_void = name in ("exit", "quit", "print_usage") or getattr(value, "name", "") == "save"
         if node.is_shown and not is_void:
             return [f"core.answer({code})"]
         return [str(code)] if isinstance(code.syntax, ast.Call) else [f"_ = {code}"]
+
+    def _shown(self, node: tree.Expression, name: str) -> str:
+        option = ", diagonal=True" * provenance.is_diagonal(self, node)
+        return f"core.display({self.for_core(self.value(node))}, {name!r}{option})"
+
+    def _always_returns(self, function: tree.Function) -> bool:
+        if not function.outputs or function.outputs[0].name == "varargout":
+            return False
+        return not any(
+            self.flow.variables[one].may_be_unset for one in self.output(function, 0).uses
+        )
 
     # Assignment.
 
@@ -522,16 +539,19 @@ class Statements(Expressions):
         name, arguments = as_call(node.value)
         variables = [self.flow.variables.get(one) for one in targets]
         names = [self.name(variable) if variable else "_" for variable in variables]
-        if isinstance(callee, BuiltIn) and not any(map(self.is_spread, arguments)):
-            if found := numbers.several(self, name, arguments, targets):
-                made = [self.stored(v, code) for v, code in zip(variables, found) if v and code]  # noqa: B905
-                right = ast.unparse(both := numbers.gathered(made) if made[1:] else made[0].syntax)
-                left = ", ".join(name for name, code in zip(names, found, strict=True) if code)
-                return [f"{left} = {right[1:-1] if isinstance(both, ast.Tuple) else right}"]
+        if (
+            isinstance(callee, BuiltIn)
+            and not any(map(self.is_spread, arguments))
+            and (found := numbers.several(self, name, arguments, targets))
+        ):
+            made = [self.stored(v, code) for v, code in zip(variables, found) if v and code]  # noqa: B905
+            right = ast.unparse(both := numbers.gathered(made) if made[1:] else made[0].syntax)
+            left = ", ".join(name for name, code in zip(names, found, strict=True) if code)
+            return [f"{left} = {right[1:-1] if isinstance(both, ast.Tuple) else right}"]
         codes = [
-            Code(ast.Name(name), self.kinds(one), shares=frozenset({Share(None, 0, name != "deal")}), node=one)
+            Code(ast.Name(name), self.kinds(one), shares=inner(()), node=one)
             for name, one in zip(names, targets, strict=True)
-        ]  # fmt: skip
+        ]
         if isinstance(callee, tree.Function):
             is_open = callee.outputs[-1:] and callee.outputs[-1].name == "varargout"
             if len(targets) > len(callee.outputs) and not is_open:
@@ -542,7 +562,8 @@ class Statements(Expressions):
         else:
             syntax, spare = self.several_outputs(node.value, len(targets)), []
             if not isinstance(callee, BuiltIn) or name in ("deal", "feval"):
-                base = self.value(node.value.base).shares if not callee and isinstance(node.value, tree.Step) else frozenset()  # fmt: skip
+                is_part = not callee and isinstance(node.value, tree.Step)
+                base = self.value(node.value.base).shares if is_part else frozenset()
                 codes = [replace(code, shares=indexing.deeper(base)) for code in codes]
         lines = [f"{', '.join(names + spare)} = {ast.unparse(syntax)}"]
         for variable, target, code in zip(variables, targets, codes, strict=True):
@@ -555,9 +576,14 @@ class Statements(Expressions):
 def _assigned(place: ast.expr, value: Code, is_update: bool) -> str:
     left, right = ast.unparse(place), value.syntax
     is_in_place = isinstance(place, ast.Subscript) and value.is_int is False
-    if is_update and (value.is_scalar or is_in_place) and isinstance(right, ast.BinOp):
-        if ast.unparse(right.left) == left and not isinstance(right.op, ast.MatMult):
-            return ast.unparse(ast.AugAssign(place, right.op, right.right))  # type: ignore[arg-type]
+    if (
+        is_update
+        and (value.is_scalar or is_in_place)
+        and isinstance(right, ast.BinOp)
+        and ast.unparse(right.left) == left
+        and not isinstance(right.op, ast.MatMult)
+    ):
+        return ast.unparse(ast.AugAssign(place, right.op, right.right))  # type: ignore[arg-type]
     return f"{left} = {value}"
 
 

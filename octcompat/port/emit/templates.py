@@ -123,6 +123,10 @@ def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held
     )
 
 
+def _unnumbered(operand: Operand) -> Operand:
+    return operand._replace(constant=None)
+
+
 def _suits(held: _Held | None, result: Kind, operands: Sequence[Operand]) -> bool:
     if held is None or held.type != result.type or (held.is_int and not result.is_whole):
         return False
@@ -161,7 +165,7 @@ def _spelled(context: Context, node: tree.Node, codes: Sequence[Code], rule: Rul
         if not all(template in offer for offer in offers):
             continue
         tried = [
-            (result, operands, _tried(template, tuple(x._replace(constant=None) for x in operands), ints))
+            (result, operands, _tried(template, tuple(map(_unnumbered, operands)), ints))
             for result, operands in cases
             for ints in (True, False)
         ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""Expressions. Inside `[]` and `{}` a blank can part two elements, so the parser tracks brackets."""
+"""Expressions. Inside `[]` and `{}` a blank can part two elements, so brackets are tracked."""
 
 import re
 
