@@ -28,7 +28,7 @@ _INSTEAD = {
     "kmeans": "sklearn.cluster.KMeans",
     "linkage dendrogram": "scipy.cluster.hierarchy",
     "pdist pdist2 squareform": "scipy.spatial.distance",
-    "pca princomp": "sklearn.decomposition.PCA",
+    "princomp": "sklearn.decomposition.PCA",
     "tsne": "sklearn.manifold.TSNE",
     "feedforwardnet fitnet newff newfit cascadeforwardnet": (
         f"octcompat.fitrnet to train such a network; {_BRING_A_NETWORK}"

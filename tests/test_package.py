@@ -36,7 +36,7 @@ def test_the_public_names_are_these():
         ("fitctree", "DecisionTreeClassifier"),
         ("trainNetwork", "octcompat.fitcnet"),
         ("feedforwardnet", "octcompat.fitrnet"),
-        ("pca", "PCA"),
+        ("princomp", "PCA"),
         ("table", "pandas.DataFrame|octcompat.core"),
         ("fitcnett", "nearest name is octcompat.fitcnet"),
         ("kfoldloss", "nearest name is octcompat.kfoldLoss"),

@@ -54,7 +54,7 @@ FUNCTIONS: dict[str, Function] = {}
 NEEDS_STATISTICS = frozenset(
     "gamrnd normpdf normcdf norminv mvnpdf mvnrnd pdist pdist2 squareform nansum nanmean nanstd "  # noqa: SIM905
     "nanmax nanmin dummyvar tabulate histcounts table array2table cell2table struct2table istable "
-    "readtable ismissing rmmissing categorical iscategorical string".split()
+    "pca readtable ismissing rmmissing categorical iscategorical string".split()
 )
 _Body: TypeAlias = Callable[..., Value]
 _METHODS: defaultdict[str, dict[str, _Body]] = defaultdict(dict)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from octcompat._octave.calls import parse_options
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import postpad
 from octcompat.core.elementwise import erfc, erfcinv, exp, log
@@ -15,7 +16,7 @@ from octcompat.core.reductions import Along, max, min, stable_order, sum, sumsq
 from octcompat.core.registry import function, row
 from octcompat.core.sets import unique
 from octcompat.core.showing import disp
-from octcompat.core.statistics import std
+from octcompat.core.statistics import mean, std
 from octcompat.core.sums import ordered_sum
 from octcompat.core.tables import table
 from octcompat.core.values import (
@@ -146,6 +147,24 @@ def _dummyvar(groups: Array) -> Value:
 
 
 dummyvar = _of_reals("dummyvar", _dummyvar, "A column of 0 and 1 for each group number.")
+
+
+@function(6, library=True)
+def pca(x: Value, *pairs: Value, nargout: int = 1) -> Value:
+    """Coefficients, scores, variances, T-squared, percentages and means. Takes `NumComponents`."""
+    a, given = reals("pca", x), parse_options("pca", pairs, {}, ["NumComponents"])
+    centre = np.array([mean(column[column == column]) for column in a.T])
+    complete = (a - centre)[~np.isnan(a).any(1)]
+    _, sizes, axes = np.linalg.svd(complete, full_matrices=False)
+    axes = axes[: np.linalg.matrix_rank(complete)].T
+    axes *= np.where(axes.max(0) < -axes.min(0), -1, 1)
+    scores = array(mtimes(a - centre, axes))
+    variances = sizes[: axes.shape[1], None] ** 2 / (len(complete) - 1)
+    kept = slice(whole("pca", given.get("NumComponents", axes.shape[1])))
+    spread, shares = scores - np.nanmean(scores, 0), 100 * variances / variances.sum()
+    inverse = np.linalg.pinv(np.atleast_2d(np.cov(complete @ axes, rowvar=False)))
+    distances = (spread @ inverse * spread).sum(1, keepdims=True)
+    return axes[:, kept], scores[:, kept], variances, distances, shares, centre
 
 
 @function(2, library=True)

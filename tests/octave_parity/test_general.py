@@ -277,3 +277,12 @@ def test_variables_are_named_after_their_arguments():
 def test_a_table_is_read_as_it_was_written(names, tmp_path):
     core.writetable(T := core.index(names["T"], ":", [1, 2]), tmp_path / "t.csv")
     assert core.isequaln(core.readtable(tmp_path / "t.csv"), T)
+
+
+@pytest.mark.parametrize("shape", [(20, 4), (3, 5)])
+def test_pca_is_within_rounding_of_octaves(octave, shape):
+    X = oc.randn(*shape, rng=1)
+    X[1, 1] = np.nan if shape[0] > shape[1] else 0
+    ours = core.pca(X, "NumComponents", 2, nargout=6)
+    for a, b in zip(ours, octave.call("pca", X, NumComponents=2, nargout=6), strict=True):
+        np.testing.assert_allclose(np.squeeze(a), b, rtol=1e-12)
