@@ -108,7 +108,7 @@ def fill(template: str, *parts: Code | ast.expr) -> ast.expr:
             return [built(item) for item in node]
         if isinstance(node, ast.Name) and node.id in places:
             return places[node.id]
-        if not isinstance(node, ast.expr | ast.keyword | ast.arguments):
+        if not isinstance(node, ast.expr | ast.keyword):
             return node
         return _tidied(type(node)(**{name: built(part) for name, part in ast.iter_fields(node)}))
 

@@ -1,66 +1,35 @@
-"""Expressions and calls: each is offered to the plain rules, and else written in general form."""
+"""Expressions: each is offered to the plain rules, and else written in general form."""
 
 import ast
-from collections.abc import Sequence
 from dataclasses import replace
 
 from octcompat import core
-from octcompat.port.emit import indexing, library, numbers, printing, provenance
+from octcompat.port.emit import indexing, library, numbers, printing
+from octcompat.port.emit.calls import LOGICAL, Calls, is_literal, is_variadic, uses
 from octcompat.port.emit.code import (
-    CANONICAL,
     VECTOR,
     Code,
     Digits,
     Listed,
-    Share,
     call,
-    converted,
     fill,
-    integer,
     listed,
     number,
 )
-from octcompat.port.emit.context import Context, Gap, Level, inner
-from octcompat.port.flow import Routine, Variable
+from octcompat.port.emit.context import Gap, Level, inner
+from octcompat.port.flow import Variable
 from octcompat.port.kinds import Kind
 from octcompat.port.lowering import as_call
-from octcompat.port.program import CONSTANTS, BuiltIn
+from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
 
-_LOGICAL = frozenset({Kind("logical", is_whole=True)})
-_KEEP_ARGUMENTS = ("struct", "setfield", "deal", "subsasgn", "horzcat", "vertcat", "optimset")
-_GIVE_A_PART = ("getfield", "deal", "subsref", "feval", "optimget", "merge", "ifelse")
-# Here `s.name` and `c{i}` may stand for several values. Elsewhere that is a clear error.
-_TAKE_LISTS = ("horzcat", "vertcat", "cat", "deal", "char", "blkdiag", *printing.TEMPLATES)
 _COMPARISONS = {"lt": (0, "is"), "le": (1, "is"), "ge": (0, "is not"), "gt": (1, "is not")}
 
 
-def is_literal(node: tree.Node) -> bool:
-    is_number = tree.constant(node) is not None
-    return is_number or isinstance(node, tree.Number | tree.Text | tree.Matrix | tree.Colon)
-
-
-def uses(routine: tree.Node, *names: str) -> bool:
-    return any(isinstance(node, tree.Name) and node.name in names for node in routine.walk())
-
-
-def count_of_outputs(function: Routine) -> int:
-    return len(function.outputs) if isinstance(function, tree.Function) else 1
-
-
-def gives_tuple(function: tree.Function) -> bool:
-    return len(function.outputs) > 1 or any(one.name == "varargout" for one in function.outputs)
-
-
-def is_variadic(routine: Routine) -> bool:
-    return [one.name for one in routine.parameters[-1:]] == ["varargin"]
-
-
-class Expressions(Context):
+class Expressions(Calls):
     def start(self) -> None:
         """Gather what the text alone tells."""
-        self.lambdas: dict[Variable, tree.Lambda] = {}  # those that are only ever called by name
-        self.counts_arguments: set[tree.Function] = set()
+        self.lambdas, self.counts_arguments = {}, set()
         self.takes_nargout = {f for f in self.program.functions if uses(f, "nargout", "isargout")}
         called = {node.base for node in self.program.sites if isinstance(node, tree.Index)}
         for node in self.program.sites:
@@ -83,13 +52,6 @@ class Expressions(Context):
                 and called.issuperset(variable.uses)
             ):
                 self.lambdas[variable] = node.value
-
-    def is_watched(self, node: tree.Node) -> bool:
-        return not is_literal(node) and not isinstance(node, tree.End | tree.Ignored)
-
-    def watched(self, node: tree.Node, syntax: ast.expr, method: str = "_see") -> ast.expr:
-        is_wrapped = self.is_watching and self.is_watched(node)
-        return call(method, integer(self.program.sites[node]), syntax) if is_wrapped else syntax
 
     def value(self, node: tree.Expression) -> Code:
         if node not in self.codes:
@@ -119,12 +81,12 @@ class Expressions(Context):
             case tree.CellArray():
                 return self._cell(node)
             case tree.ShortCircuit():
-                return Code(self._short_circuit(node, as_value=True), _LOGICAL, is_int=False)
+                return Code(self._short_circuit(node, as_value=True), LOGICAL, is_int=False)
             case tree.Handle():
                 return self._handle(node)
             case tree.Lambda():
                 signature, body = self.function_of(node)
-                return Code(Digits(f"(lambda {signature}: {ast.unparse(body)})"), self.kinds(node))
+                return Code(fill(f"lambda {signature}: {{0}}", body), self.kinds(node))
             case tree.Name() if variable := self.flow.variables.get(node):
                 return self.variable(variable, node)
             case tree.Ignored():
@@ -207,7 +169,7 @@ class Expressions(Context):
             syntax = fill(
                 "False" if is_never_set else "{0} is not None", ast.Name(self.name(variable))
             )
-            return Code(syntax, _LOGICAL, is_int=False)
+            return Code(syntax, LOGICAL, is_int=False)
         if name == "matches":
             return self._matches(*operands)
         if name == "save":
@@ -215,15 +177,28 @@ class Expressions(Context):
         if name not in core.FUNCTIONS:
             raise Gap(f"{name}.")
         if made := self._count_of_arguments(name, operands):
-            return Code(made, _LOGICAL, is_int=False)
+            return Code(made, LOGICAL, is_int=False)
         if (
             name == "not"
             and self.value(operands[0]).is_scalar
             and not self.is_watching
             and (not isinstance(operands[0], tree.Name) or self.cases(node))
         ):
-            return Code(fill("not {0}", self.value(operands[0])), _LOGICAL, is_int=False)
+            return Code(fill("not {0}", self.value(operands[0])), LOGICAL, is_int=False)
         return self.built_in_call(node, BuiltIn(name, "core", core.FUNCTIONS[name]), operands)
+
+    def count_required(self, function: tree.Function) -> int:
+        """How many parameters get no default: those that every call gives, and nothing tests."""
+        counts = [len(function.parameters), *self.program.argument_counts.get(function, [])]
+        tests = [k for k, one in enumerate(function.parameters)
+                 if self.flow.tested.intersection(self.flow.variables[one].uses)]  # fmt: skip
+        for node in function.walk():
+            match node:
+                case tree.Operation(name, [tree.Name("nargin"), tree.Number(float(count))]):
+                    is_below = name in ("lt", "ge", "ne") or count == len(function.parameters)
+                    tests.append(int(count) - is_below)
+        is_free = uses(function, "nargin") and (not tests or function in self.escaping)
+        return max(min(*counts, *tests, 0 if is_free else counts[0]), 0)
 
     def _count_of_arguments(self, name: str, operands: list[tree.Expression]) -> ast.expr | None:
         """`nargin < 3` as `c is None`."""
@@ -232,8 +207,10 @@ class Expressions(Context):
         if untouched is None or count is None or count % 1 or is_variadic(self.routine):
             return None
         parameters = self.routine.parameters
-        if name == "eq" and count in (0, len(parameters)):
-            name = "ge" if count else "le"
+        if name == "eq" and (
+            count == len(parameters) or count <= self.count_required(self.routine)
+        ):
+            name = "ge" if count == len(parameters) else "le"
         shift, sign = _COMPARISONS.get(name, (0, ""))
         if not (sign and 0 < count + shift <= len(parameters)):
             return None
@@ -254,7 +231,7 @@ class Expressions(Context):
             syntax = fill("{0} == {1}" if len(choices) == 1 else "{0} in {1}", left, right)
         else:
             syntax = call("core.matches", self.for_core(left), self.for_core(self.value(case)))
-        return Code(syntax, _LOGICAL, is_int=False)
+        return Code(syntax, LOGICAL, is_int=False)
 
     def _save(self, operands: list[tree.Expression]) -> Code:
         form, file, *names = operands
@@ -283,280 +260,3 @@ class Expressions(Context):
             return Code(syntax, kinds, shares=frozenset() if all(texts) else shares)
         syntax = call("core.cell_array", *map(listed, rows)) if rows else call("core.Cell")
         return Code(syntax, kinds, shares=shares if rows else frozenset())
-
-    # Calls.
-
-    def is_call(self, node: tree.Expression) -> bool:
-        """Whether it calls a function by its name."""
-        start = node.base if isinstance(node, tree.Index) else node
-        return isinstance(start, tree.Name) and start not in self.flow.variables
-
-    def is_handle_call(self, node: tree.Expression) -> bool:
-        if not isinstance(node, tree.Index) or self.is_call(node):
-            return False
-        if self.flow.variables.get(node.base) in self.lambdas:
-            return True
-        return bool(self.cases(node.base)) and self.value(node.base).is_always("handle")
-
-    def is_spread(self, node: tree.Expression, takes_lists: bool = False) -> bool:
-        if not isinstance(node, tree.Braces | tree.Field):
-            return False
-        if kinds := self.kinds(node):
-            return any(kind.type == "several" for kind in kinds)
-        is_many = any(
-            isinstance(one, tree.Colon | tree.Matrix) or tree.is_range(one)
-            for one in node.arguments
-        )
-        return is_many or (takes_lists and not isinstance(node.arguments[0], tree.Number))
-
-    def spread(self, node: tree.Expression) -> ast.expr:
-        """The list of values of `c{...}` or `s.name`."""
-        assert isinstance(node, tree.Step)
-        base = self.value(node.base)
-        is_whole_cell = [type(one) for one in node.arguments] == [tree.Colon]
-        if is_whole_cell and self.cases(node) and base.is_always("cell", "sre"):
-            return base.syntax
-        made = indexing.general(self, node, self.arguments(node.arguments), several=True)
-        return self.watched(node, made.syntax, "_observer.spread")
-
-    def arguments(
-        self, nodes: Sequence[tree.Expression], takes_lists: bool = False, is_kept: bool = False
-    ) -> list[Code]:
-        """Arguments in core's layout, with `*` before any that stands for several."""
-        made = []
-        for node in nodes:
-            if self.is_spread(node, takes_lists):
-                shares = indexing.deeper(self.value(node.base).shares)  # type: ignore[attr-defined]
-                made.append(Code(ast.Starred(self.spread(node)), shares=shares))
-            else:
-                made.append((self.kept if is_kept else self.for_core)(self.value(node)))
-        return made
-
-    def _call(self, node: tree.Expression) -> Code:
-        name, arguments = as_call(node)
-        callee = self.callee(node)
-        if isinstance(callee, BuiltIn):
-            return self.built_in_call(node, callee, arguments)
-        if callee:
-            if not callee.outputs and getattr(self.statement, "value", None) is not node:
-                raise Gap(f"the value of {name}, which returns none.")
-            made = self.own_call(callee, node, 1)
-            if not callee.outputs:
-                return Code(made)
-            return self.result(
-                callee, 0, fill("{0}[0]", made) if gives_tuple(callee) else made, node
-            )
-        return self._special(name, arguments, node)
-
-    def _special(self, name: str, arguments: list[tree.Expression], node: tree.Node) -> Code:
-        codes = [self.value(one) for one in arguments]
-        if name in ("exit", "quit"):
-            return Code(call("sys.exit", *[call("int", code) for code in codes[:1]]))
-        if name == "mfilename":
-            template = "str(Path(__file__).with_suffix(''))" if codes else "Path(__file__).stem"
-            return Code(fill(template), self.kinds(node))
-        if name == "print_usage":
-            return Code(call("core.error", ast.Constant(f"Invalid call to {self.routine.name}")))
-        if name == "isargout" and codes:
-            return Code(call("core.le", codes[0], ast.Name("nargout")))
-        if codes:
-            raise Gap(f"{name} with arguments.")
-        if name == "nargin":
-            self.decide(self, counts_arguments=self.counts_arguments | {self.routine})
-        if name in ("nargin", "nargout"):
-            return Code(ast.Name(name), frozenset({Kind("real", is_whole=True)}), is_int=True)
-        kinds = frozenset({Kind("real")}) if name in ("pi", "e") else self.kinds(node)
-        return Code(fill(CONSTANTS[name]), kinds, is_int=name.startswith("std"))
-
-    def built_in_call(
-        self, node: tree.Node, callee: BuiltIn, arguments: list[tree.Expression], nargout: int = 1
-    ) -> Code:
-        name = callee.name
-        if name in ("true", "false") and not arguments:
-            return Code(fill(name.title()), _LOGICAL, is_int=False)
-        takes_lists = name in _TAKE_LISTS
-        is_spread = any(self.is_spread(one, takes_lists) for one in arguments)
-        if callee.module == "core" and nargout <= 1 and not is_spread:
-            if made := printing.plain(self, node, name, arguments):
-                return made
-            if (made := numbers.plain(self, node, name, arguments)) and (
-                node not in self.stiff or converted(made, CANONICAL)
-            ):
-                return made
-        kinds = self.kinds(node)
-        is_of_numbers = kinds and all(k.is_number or k.type in ("text", "other") for k in kinds)
-        is_kept = name in _KEEP_ARGUMENTS and not is_of_numbers and not name.endswith("cat")
-        codes = self.arguments(arguments, takes_lists, is_kept)
-        for k, one in enumerate(arguments[:2] if name in printing.TEMPLATES else []):
-            is_first = k == 0 or (not isinstance(arguments[0], tree.Text) and name == "fprintf")
-            if isinstance(one, tree.Text) and is_first:
-                codes[k] = printing.template(one)
-        options = {"nargout": integer(nargout)} if nargout != 1 else {}
-        if name in ("disp", "display") and arguments and provenance.is_diagonal(self, arguments[0]):
-            options["diagonal"] = ast.Constant(True)
-        if name == "rng" and self.is_matlab:
-            options["dialect"] = ast.Constant("matlab")
-        syntax = call(f"{callee.module}.{callee.row.attribute}", *codes, **options)
-        given = frozenset(share for code in codes for share in code.shares)
-        shares = frozenset() if is_of_numbers else inner(given)
-        if name in _GIVE_A_PART:
-            shares = given | indexing.deeper(given)
-        return Code(syntax, kinds, shares=shares, node=node)
-
-    def own_call(self, function: Routine, node: tree.Expression, nargout: int) -> ast.expr:
-        """A call of one of the script's functions, which gives all its outputs."""
-        arguments = as_call(node)[1]
-        fixed = function.parameters[: -1 if is_variadic(function) else None]
-        if len(arguments) > len(fixed) and not is_variadic(function):
-            raise Gap(f"a call of {as_call(node)[0]} with more arguments than it takes.")
-        if any(self.is_spread(one) for one in arguments[: len(fixed)]):
-            self.escape(function)
-        codes = self.arguments(arguments[len(fixed) :], takes_lists=True, is_kept=True)
-        for parameter, one in reversed(list(zip(fixed, arguments, strict=False))):
-            variable = self.flow.variables[parameter]
-            is_spread = self.is_spread(one)
-            made = self.arguments([one])[0] if is_spread else self.value(one)
-            codes.insert(0, made if is_spread else self.stored(variable, made, is_argument=True))
-        if isinstance(function, tree.Lambda):
-            name = self.name(self.flow.variables[node.base])  # type: ignore[attr-defined]
-        else:
-            name = self.function_name(function)
-        is_told = function in self.takes_nargout and nargout != 1
-        return call(name, *codes, **{"nargout": integer(nargout)} if is_told else {})
-
-    def result(self, function: Routine, position: int, syntax: ast.expr, node: tree.Node) -> Code:
-        """An output of a call of one of the script's functions."""
-        names = [one.name for one in getattr(function, "outputs", [])]
-        if "varargout" in names[: position + 1]:
-            return Code(syntax, self.kinds(node), shares=frozenset({Share(None)}), node=node)
-        output = self.output(function, position)
-        made, given = self.held(output, syntax, node), frozenset[Share]()
-        if self.storage(output).is_borrowed:
-            statement_value = getattr(self.statement, "value", node)
-            arguments = as_call(statement_value if isinstance(node, tree.Name) else node)[1]
-            given = frozenset(
-                share for one in arguments if not self.is_spread(one)
-                for share in self.value(one).shares
-            )  # fmt: skip
-            given |= indexing.deeper(given) | {Share(None)}
-        return replace(made, shares=given)
-
-    def _handle_call(self, node: tree.Expression) -> Code:
-        assert isinstance(node, tree.Index)
-        function = self.lambdas.get(self.flow.variables.get(node.base))  # type: ignore[arg-type]
-        if function and function not in self.escaping:
-            return self.result(function, 0, self.own_call(function, node, 1), node)
-        handle, codes = self.value(node.base), self.arguments(node.arguments)
-        if self.has_tuple_handles:
-            syntax = call("core.feval", handle, *codes)
-        else:
-            syntax = ast.Call(handle.syntax, [code.syntax for code in codes], [])
-        return Code(syntax, self.kinds(node), shares=inner(()))
-
-    def several_outputs(self, node: tree.Expression, count: int) -> ast.expr:
-        """The tuple of `count` outputs of what is not one of the script's functions."""
-        if isinstance(callee := self.callee(node), BuiltIn):
-            return self.built_in_call(node, callee, as_call(node)[1], count).syntax
-        if isinstance(node, tree.Braces | tree.Field) and not isinstance(node, tree.Index):
-            return fill("{0}[:{1}]", self.spread(node), integer(count))
-        if not isinstance(node, tree.Index) or self.is_call(node):
-            raise Gap(f"{count} outputs of what has only one.")
-        if function := self.lambdas.get(self.flow.variables.get(node.base)):  # type: ignore[arg-type]
-            self.escape(function)
-        codes = [self.value(node.base), *self.arguments(node.arguments)]
-        return call("core.feval", *codes, nargout=integer(count))
-
-    # Handles.
-
-    def _handle(self, node: tree.Handle) -> Code:
-        callee = self.callee(node.target)
-        if isinstance(callee, BuiltIn):
-            return Code(fill(f"{callee.module}.{callee.row.attribute}"), self.kinds(node))
-        if callee is None:
-            raise Gap(f"a handle to {node.target.name}.")
-        self.escape(callee)
-        if gives_tuple(callee):
-            self.decide(self, has_tuple_handles=True)
-        return Code(ast.Name(self.function_name(callee)), self.kinds(node))
-
-    def function_of(self, node: tree.Lambda) -> tuple[str, ast.expr]:
-        """The parameters and the body of an anonymous function."""
-        if node not in self.lambdas.values():
-            self.escape(node)
-        variables = [self.flow.variables[one] for one in node.parameters]
-        output = self.output(node, 0)
-        for variable in (*variables, output) if node in self.escaping else ():
-            self.release(variable)
-        names = [self.name(variable) for variable in variables]
-        options = self._captured(node)
-        if is_variadic(node):
-            self.release(variables[-1])
-            names[-1] = f"*{names[-1]}"
-        if body := self._passing_outputs_on(node):
-            options += ["nargout=1"] * ("nargout" in ast.unparse(body))
-        else:
-            code = self.stored(output, self.value(node.body))
-            body = (self.owned(code, 1) if node in self.escaping else code).syntax
-        if is_variadic(node):
-            body = fill(f"(lambda {names[-1][1:]}: {{0}})(core.Cell({names[-1][1:]}))", body)
-        return ", ".join(
-            [*names, *["*"] * (bool(options) and not is_variadic(node)), *options]
-        ), body
-
-    def _passing_outputs_on(self, node: tree.Lambda) -> ast.expr | None:
-        """The body, for a handle that may be asked for several outputs."""
-        body, callee = node.body, self.callee(node.body)
-        kinds = self.kinds(body)
-        is_needed = not kinds or any(kind.type == "several" for kind in kinds)
-        if node not in self.escaping or not is_needed or not isinstance(body, tree.Index):
-            return None
-        if isinstance(callee, tree.Function):
-            if not gives_tuple(callee):
-                return None
-            for position in range(len(callee.outputs)):
-                self.release(self.output(callee, position))
-            made = self.own_call(callee, body, 1)
-            if callee in self.takes_nargout:
-                made.keywords = [ast.keyword("nargout", ast.Name("nargout"))]  # type: ignore[attr-defined]
-            self.decide(self, has_tuple_handles=True)
-            return self.watched(body, made)
-        if callee and callee.row.outputs < 2:
-            return None
-        if callee:
-            made = self.built_in_call(body, callee, body.arguments, 2).syntax
-            made.keywords[0].value = ast.Name("nargout")  # type: ignore[attr-defined]
-        elif self.is_call(body):
-            return None
-        else:
-            if function := self.lambdas.get(self.flow.variables.get(body.base)):  # type: ignore[arg-type]
-                self.escape(function) if kinds else None
-            handle, codes = self.for_core(self.value(body.base)), self.arguments(body.arguments)
-            several = call("core.feval", handle, *codes, nargout=ast.Name("nargout"))
-            return fill(
-                "{0} if nargout > 1 else {1}",
-                self.watched(body, several),
-                self.laid_out(self.value(body)),
-            )
-        return self.watched(body, made)
-
-    def _captured(self, node: tree.Lambda) -> list[str]:
-        """Defaults that keep the present value of each variable that is later given another."""
-        inside, start = set(node.walk()), self.flow.earliest(self.statement)
-        found: dict[str, str] = {}
-        for one in node.body.walk():
-            variable = self.flow.variables.get(one)
-            if not variable or variable.routine in inside:
-                continue
-            if variable.keyword:
-                raise Gap(
-                    f"a handle that uses the {variable.keyword} {variable.name}. Copy it first."
-                )
-            is_assigned_later = any(
-                self.flow.order[self.flow.owners[target]] >= start
-                for target in self.flow.assignments[variable.routine, variable.name]
-            )
-            if is_assigned_later:
-                name = self.name(variable)
-                is_changed = self.depth(variable) or self.storage(variable).is_list
-                found[name] = f"core.copy({name})" if is_changed else name
-        return [f"{name}={value}" for name, value in found.items()]
