@@ -387,13 +387,13 @@ def toc(started: Value = None, *, nargout: int = 1) -> Value:
 @function()
 def clock() -> Value:
     """The year, month, day, hour, minute and second."""
-    now = datetime.datetime.now()
+    now = datetime.datetime.fromtimestamp(time.time())
     return np.array([*now.timetuple()[:5], now.second + now.microsecond / 1e6])
 
 
 @function()
-def etime(earlier: Value, later: Value) -> Value:
-    """The seconds between two readings of `clock`."""
+def etime(later: Value, earlier: Value) -> Value:
+    """The seconds from one reading of `clock` to a later one, which is given first."""
     first, second = (reals("etime", x).ravel() for x in (earlier, later))
     if not len(first) == len(second) == 6:
         raise OctaveError("etime: give two readings of clock, of six numbers each")

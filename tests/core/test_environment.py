@@ -174,8 +174,9 @@ def test_assert_passes():
 
 def test_the_clock(capsys):
     before, started, used = core.clock(), core.tic(), core.cputime()
-    assert 0 <= core.toc(started) <= core.toc() <= core.etime(before, core.clock()) + 0.01
-    assert core.etime([2024, 2, 28, 23, 59, 59.5], [2024, 3, 1, 0, 0, 0]) == 86400.5
+    assert 0 <= core.toc(started) <= core.toc() <= core.etime(core.clock(), before) + 0.01
+    assert core.etime([2024, 3, 1, 0, 0, 0], [2024, 2, 28, 23, 59, 59.5]) == 86400.5
+    assert core.etime([2020, 1, 1, 0, 0, 0], [2020, 1, 1, 0, 0, 2]) == -2
     assert core.cputime() >= used
     core.toc(nargout=0)
     assert capsys.readouterr().out.startswith("Elapsed time is ")

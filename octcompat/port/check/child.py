@@ -3,7 +3,6 @@
 import builtins
 import contextlib
 import copy
-import datetime
 import dis
 import importlib.util
 import itertools
@@ -163,11 +162,6 @@ class Check:
         for name in ("time", "perf_counter", "process_time", "monotonic"):
             replace(name, readings.__next__, "octcompat.core")
         replace("sleep", Nothing(), "octcompat.core", "octcompat.plot", "matplotlib")
-        if any("clock" in text for text in self.texts):
-            now = classmethod(lambda kind: kind.fromtimestamp(next(readings)))
-            dates = SimpleNamespace(datetime=type("datetime", (datetime.datetime,), {"now": now}))
-            environment = importlib.import_module("octcompat.core.environment")
-            vars(environment)["datetime"] = SimpleNamespace(**vars(datetime) | vars(dates))
         vars(builtins)["input"] = lambda prompt="": print(prompt, end="") or ""
 
     def is_own(self, frame: FrameType) -> bool:
