@@ -10,7 +10,7 @@ net = fitcnet (meas(training (c),:), species(training (c)), 'IterationLimit', 10
 [labels, scores] = net.predict (meas(test (c),:));
 confusionmat (species(test (c)), labels)
 figure; plot (scores); title ('ttest in a title is not a use either');
-noise = exprnd (1, 2, 2)'; range = noise';
+noise = raylrnd (1, 2, 2)'; range = noise';
 cv = crossval (net, 'KFold', 3);
 kfoldfun (cv, @(model, X, Y, W, Xtest, Ytest, Wtest) rows (Xtest));
 predict (cv.Trained{2}, meas(1,:));

@@ -48,7 +48,7 @@ def check(recorder, tmp_path, monkeypatch):
 def test_every_call_of_the_script_and_no_other_is_recorded(recorder):
     report = replay_recording(recorder.record(COURSE_SCRIPT))
     assert listed(report) == listed(report, Verdict.IDENTICAL) == COURSE_CALLS
-    assert (report.recording.error, report.recording.lacking) == (None, ("exprnd",))
+    assert (report.recording.error, report.recording.lacking) == (None, ("raylrnd",))
     assert report.recording.calls[4].printed.count("Epoch") == 3
     assert all(f.call.seconds > 0 and f.python_seconds > 0 for f in report.findings)
 
@@ -265,12 +265,12 @@ def test_replay_leaves_the_scripts_files_alone(check):
 
 
 def test_the_scripts_own_functions_are_followed(check):
-    Path("helper.m").write_text("function helper ()\n  randperm (3); nanmean (1);\nend\n")
+    Path("helper.m").write_text("function helper ()\n  randperm (3); geomean (1);\nend\n")
     Path("zscore.m").write_text("function z = zscore (x)\n  z = x;\nend\n")
     report = check("\ufeffhelper ();\r\nzscore (1); cellfun (@grp2idx, {1});\r\n")
     calls = [(call.file, call.line, call.name) for call in report.recording.calls]
     assert calls == [("helper.m", 2, "randperm"), ("script.m", 2, "grp2idx")]
-    assert report.recording.lacking == ("nanmean",)
+    assert report.recording.lacking == ("geomean",)
 
 
 def test_other_models_are_not_supported(check):
@@ -342,10 +342,10 @@ def test_a_function_beside_a_script_elsewhere_is_noted(recorder, tmp_path):
 def test_variables_comments_and_text_are_not_taken_for_functions(tmp_path):
     (tmp_path / "s.m").write_text(
         "range = 1; [pca, x] = deal (1); s.ttest = x'; kmeans (x'); % anova1\n"
-        '%{\nfitlm\n%}\nf = @(mad) mad + range; disp ("a \\" corr"); grp2idx (x) == tabulate (x)'
+        '%{\nfitlm\n%}\nf = @(mad) mad + range; disp ("a \\" corr"); grp2idx (x) == tiedrank (x)'
     )
-    names = "range pca ttest kmeans anova1 fitlm mad corr grp2idx tabulate"
-    assert lacking_functions(tmp_path / "s.m", names.split()) == ("kmeans", "tabulate")
+    names = "range pca ttest kmeans anova1 fitlm mad corr grp2idx tiedrank"
+    assert lacking_functions(tmp_path / "s.m", names.split()) == ("kmeans", "tiedrank")
 
 
 def test_everything_that_both_have_is_recorded(recorder):
