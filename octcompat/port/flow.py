@@ -64,8 +64,8 @@ class Flow:
     owners: dict[tree.Node, tree.Statement] = field(default_factory=dict)  # by `Name`
     order: dict[tree.Node, int] = field(default_factory=dict)  # by statement
     loops: dict[tree.Node, list[tree.Statement]] = field(default_factory=dict)  # outermost first
-    depths: dict[tree.Node, int] = field(default_factory=dict)  # in how many blocks each stands
-    outermost: dict[tree.Node, tree.Statement] = field(default_factory=dict)  # that holds each
+    ancestors: dict[tree.Node, list[tree.Statement]] = field(default_factory=dict)  # likewise
+    blocks: dict[tree.Node, tree.Block] = field(default_factory=dict)  # in which each stands
     tested: set[tree.Node] = field(default_factory=set)  # the names given to `exist`
     assignments: dict[tuple[Routine, str], list[tree.Name]] = field(default_factory=dict)
     cleared: dict[tree.Node, list[Variable]] = field(default_factory=dict)
@@ -74,6 +74,9 @@ class Flow:
     def earliest(self, statement: tree.Statement) -> int:
         """The first statement that can run after this one has started, which a loop moves back."""
         return self.order[[*self.loops[statement], statement][0]]
+
+    def outermost(self, statement: tree.Statement) -> tree.Statement:
+        return [*self.ancestors[statement], statement][0]
 
     def add(self, routine: tree.Function, meet_function: Callable[[tree.Name], None]) -> None:
         _Walk(self, routine, meet_function).run()
@@ -113,8 +116,7 @@ class _Walk:
         self.statement = statement
         self.flow.order[statement] = len(self.flow.order)
         self.flow.loops[statement] = self.loops
-        self.flow.depths[statement] = len(self.open)
-        self.flow.outermost[statement] = [*self.open, statement][0]
+        self.flow.ancestors[statement] = list(self.open)
 
     def _current(self, name: str) -> _Definition:
         return self.state.setdefault(name, _Definition())
@@ -227,6 +229,7 @@ class _Walk:
     def _block(self, block: tree.Block) -> None:
         for node in block:
             self._enter(node)
+            self.flow.blocks[node] = block
             self.open.append(node)
             match node:
                 case tree.Assign():

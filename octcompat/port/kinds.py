@@ -30,8 +30,8 @@ class Kind(NamedTuple):
     shape
         "s" for 1 x 1, "r" a row, "c" a column, "m" a matrix, "n" N-D, and "e" for 0 x 0.
     growth
-        Of what an assignment changed: "" if it kept its size, "one" if a vector gained one element
-        at its end, else "more".
+        Of what an assignment changed: "" if it kept its size, "one" if a vector gained an element,
+        "row", "column" or "both" if a matrix gained as many as a row or column has, else "more".
     """
 
     type: str
@@ -42,6 +42,7 @@ class Kind(NamedTuple):
     is_empty: bool = False
     holds_text: bool = False
     dimensions: int = 2
+    is_int: bool = False  # held as integers
     growth: str = ""
 
     @property
@@ -58,7 +59,8 @@ _TYPES |= {"cell": "cell", "struct": "struct"}
 def kind_of(x: Value) -> Kind:
     if isinstance(x, float | int) and not isinstance(x, bool):
         is_whole = abs(x) < _LARGEST_WHOLE and x % 1 == 0
-        return Kind("real", "s", bool(is_whole), bool(x != x), math.isfinite(x))
+        found = Kind("real", "s", bool(is_whole), bool(x != x), math.isfinite(x))
+        return found._replace(is_int=True) if type(x) is int else found
     if x is None or type(x) in (tuple, SimpleNamespace):
         return NOTHING if x is None else Kind("several" if type(x) is tuple else "struct")
     if is_pandas(x, "DataFrame", "Categorical", "Series"):
@@ -77,7 +79,10 @@ def kind_of(x: Value) -> Kind:
     largest = max(a.max(initial=0), -a.min(initial=0))
     is_whole = largest < _LARGEST_WHOLE and not (a.flat[:8] % 1).any() and (a == np.trunc(a)).all()
     return found._replace(
-        is_whole=bool(is_whole), has_nan=math.isnan(largest), is_finite=math.isfinite(largest)
+        is_whole=bool(is_whole),
+        has_nan=math.isnan(largest),
+        is_finite=math.isfinite(largest),
+        is_int=getattr(x, "dtype", None) == np.intp,
     )
 
 
@@ -146,20 +151,30 @@ class Observer:
             return
         size, before = self._before.pop(site)
         try:
-            grown = _size(holder()) - size
+            grown = _size(found := holder()) - size
         except ValueError:
             return self._note(site, NOTHING)
         if grown or self._left[site] > 0:
             self._left[site] -= 1
             after, self._last[self._inputs[site][0]] = self._holder(site), before
-            growth = "" if not grown else "one" if grown == 1 and after.shape in "src" else "more"
-            self._note(site, after._replace(growth=growth))
+            self._note(site, after._replace(growth=_growth(found, grown) if grown else ""))
             self._last[self._inputs[site][0]] = after
 
     def ask(self, site: int, found: str, expected: str | None) -> None:
         if found != expected:
             self.seen.question = site, found
             raise SystemExit
+
+
+def _growth(x: Value, count: int) -> str:
+    if count == 1:
+        return "one"
+    rows, columns, *more = array(x).shape
+    return (
+        "more"
+        if more
+        else ("more", "row", "column", "both")[(count == columns) + 2 * (count == rows)]
+    )
 
 
 def _size(x: Value) -> int:

@@ -396,6 +396,10 @@ class Lowering:
                     items[:] = map(self._rewritten, items)
         if isinstance(node, tree.Assignment):
             raise _Refusal("an assignment inside an expression. Give it a line of its own.")
+        if isinstance(node, tree.Operation) and node.name == "horzcat":
+            quotes = {getattr(one, "is_double_quoted", None) for one in node.operands}
+            if quotes in ({True}, {False}):
+                return tree.Text("".join(_words(node.operands) or ()), bool(quotes.pop()))
         if isinstance(node, tree.Field) and as_call(node.base)[0] == "containers":
             return tree.Name(".".join(["containers", *(_words(node.arguments) or ())]))
         name, arguments = as_call(node)

@@ -186,7 +186,10 @@ def _ported(
     trials = Trials([*targets, *functions], settings)
     trials.watch()
     with ThreadPoolExecutor(1) as pool:  # Octave runs while the plain form is being checked
-        originals = [pool.submit(_in_octave, trials, trial) for trial in trials.trials]
+        gaps = set(trials.emitter.gaps)
+        originals = [
+            pool.submit(_in_octave, trials, one, one.stop in gaps) for one in trials.trials
+        ]
         try:
             trials.simplify()
             reports = [
@@ -213,12 +216,12 @@ def _ported(
     return reports
 
 
-def _in_octave(trials: Trials, trial: Trial) -> Run | str:
+def _in_octave(trials: Trials, trial: Trial, met_gap: bool) -> Run | str:
     """The original's run, or why there is none."""
     used = [one for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)]
     if trial.general is None:
         return f"it was not run, and is in general form, because {trial.refusal}"
-    if trial.general.failure and (not trial.stop or trial.stop in trials.emitter.gaps):
+    if trial.general.failure and (not trial.stop or met_gap):
         return "the port did not run to its end."
     if trials.settings.matlab and any(one.name in _DRAWS for one in used):
         return "Octave does not have MATLAB's random streams."

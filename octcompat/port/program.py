@@ -152,8 +152,6 @@ class Program:
             return f"{name}, which is a script and so has no value."
         if name in source.functions:
             self.callees[node] = source.functions[name]
-            for function in source.functions.values() if not source.is_script else ():
-                self._include(function, source)
             self._include(source.functions[name], source)
         elif built_in := self.built_ins.get(name.removeprefix("containers.")):
             self.callees[node] = built_in

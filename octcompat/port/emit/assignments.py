@@ -3,74 +3,99 @@
 import ast
 from dataclasses import replace
 
-from octcompat.port.emit import indexing, numbers
-from octcompat.port.emit.calls import gives_tuple
-from octcompat.port.emit.code import Code, call
-from octcompat.port.emit.context import Gap, inner
+from octcompat.port.emit import growth, indexing, numbers
+from octcompat.port.emit.calls import gives_tuple, is_literal
+from octcompat.port.emit.code import (
+    FLAT,
+    GRID,
+    VECTOR,
+    Code,
+    as_int,
+    call,
+    converted,
+    fill,
+    integer,
+    shifted,
+)
+from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.emit.expressions import Expressions
 from octcompat.port.flow import Variable
+from octcompat.port.kinds import Kind
 from octcompat.port.lowering import as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
+
+_COMPOUND = tree.For | tree.While | tree.If | tree.Try
+_LONGEST_REPEATED = 24  # characters of an expression that may be written twice
 
 
 class Assignments(Expressions):
     def start(self) -> None:
         super().start()
         self.starts: dict[tree.Statement, list[Variable]] = {}
+        self.rooms: dict[Variable, growth.Room] = {}
         for variable in dict.fromkeys(self.flow.variables.values()):
             self._plan(variable)
 
     def _plan(self, variable: Variable) -> None:
-        owners = [self.flow.owners[one] for one in (*variable.targets, *variable.uses)]
-        is_built_up = any(one in variable.uses for one in variable.targets)
-        is_tested = any(self.flow.tested.intersection(variable.uses))
-        is_output = isinstance(variable.routine, tree.Function) and (
-            gives_tuple(variable.routine) and any(
-                one in self.flow.results.get(self.flow.owners[one], ()) for one in variable.uses
-            )
-        )  # fmt: skip
-        if variable.may_be_unset and (is_built_up or is_output or (is_tested and variable.targets)):
-            first = min(
-                owners, key=lambda owner: (owner is variable.routine, self.flow.order[owner])
-            )
-            self.starts.setdefault(self.flow.outermost[first], []).append(variable)
-        self.storage(variable).is_list = not is_tested and self._only_grows(variable)
+        flow = self.flow
+        owners = [flow.owners[one] for one in (*variable.targets, *variable.uses)]
+        first = min(owners, key=lambda owner: (owner is variable.routine, flow.order[owner]))
+        is_built_up = not set(variable.uses).isdisjoint(variable.targets)
+        is_tested = variable.targets and not flow.tested.isdisjoint(variable.uses)
+        is_output = any(one in flow.results.get(flow.owners[one], ()) for one in variable.uses)
+        is_output = is_output and gives_tuple(variable.routine)  # type: ignore[arg-type]
+        if variable.may_be_unset and (is_built_up or is_output or is_tested):
+            self.starts.setdefault(flow.outermost(first), []).append(variable)
+        self.statement = first
+        if any(self.levels.get(owner) is Level.GENERAL for owner in owners):
+            return
+        if is_built_up and (room := growth.room(self, variable, flow.outermost(first))):
+            self.rooms[variable] = room
+            self.assume(variable, room.kind)
+        elif len(variable.targets) + variable.may_be_unset > 1 and (
+            pile := growth.pile(self, variable)
+        ):
+            self.piles[variable], self.storage(variable).is_list = pile, True
 
-    def _only_grows(self, variable: Variable) -> bool:
-        """Whether it starts empty and then only gains numbers at its end."""
-        kinds, appends = self.storage(variable).kinds, 0
-        shapes = {kind.shape for kind in kinds} - {"s", "e"}
-        if variable.keyword or shapes not in ({"r"}, {"c"}) or {k.type for k in kinds} != {"real"}:
-            return False
-        for target in variable.targets:
-            self.statement = node = self.flow.owners[target]
-            if not isinstance(node, tree.Assign) or len(node.targets) > 1:
-                return False
-            is_empty = isinstance(node.value, tree.Matrix) and not node.value.rows
-            if self._appended(node):
-                appends += 1
-            elif not (is_empty and node.targets[0] is target):
-                return False
-        return bool(appends)
+    def _made_room(self, variable: Variable) -> str:
+        room = self.rooms[variable]
+        sizes = [
+            shifted(as_int(self.value(limit)).syntax, add) if limit else integer(add)
+            for limit, add in room.sizes
+        ]
+        syntax = call("np.zeros", ast.Tuple(sizes) if sizes[1:] else sizes[0])
+        code = Code(syntax, frozenset({room.kind}), GRID if sizes[1:] else VECTOR, is_int=False)
+        return f"{self.name(variable)} = {self.stored(variable, code)}"
 
-    def _appended(self, node: tree.Assign) -> tree.Expression | None:
-        """The number that `x(end + 1) = v` or `x = [x, v]` adds to a vector."""
-        target, value = node.targets[0], node.value
-        if isinstance(target, tree.Index) and isinstance(target.base, tree.Name):
-            is_one = indexing.growths(self, target) == {"one"}
-            is_one &= all(k.shape == "s" for one in target.arguments for k in self.kinds(one))
-            new = value if is_one and not any(map(tree.is_range, target.arguments)) else None
-        else:
-            match value:
-                case tree.Operation("horzcat" | "vertcat", [first, new]) if self.cases(value):
-                    is_same = self.flow.variables.get(first) is self.flow.variables.get(target)
-                    new = new if is_same else None
-                case _:
-                    new = None
-        kinds = self.kinds(new) if new else ()
-        is_number = kinds and all(kind[:2] == ("real", "s") for kind in kinds)
-        return new if is_number or tree.constant(new) is not None else None
+    def _piled(self, node: tree.Assign, variable: Variable) -> str:
+        """An assignment to an array that is a list so far."""
+        name, storage, target = self.name(variable), self.storage(variable), node.targets[0]
+        if growth.is_blank(node.value):
+            return f"{name} = []"
+        found = growth.appended(self, node)
+        code = self.owned(self.laid_out(self.value(found[1] if found else node.value), FLAT))
+        self.decide(storage, is_int=storage.is_int and bool(code.is_int))
+        self.decide(storage, may_be_int=storage.may_be_int or code.is_int is not False)
+        if found or not isinstance(target, tree.Index):
+            return f"{name}.append({code})" if found else f"{name} = [{code}]"
+        place = fill("{0}[{1}]", ast.Name(name), indexing.subscript(self, target.arguments[0]))  # type: ignore[arg-type]
+        return _assigned(place, code, node.is_update)
+
+    def _end_lines(self, node: tree.Statement) -> list[str]:
+        """The lines that make arrays of the lists that a statement has finished."""
+        lines = []
+        for variable, pile in self.piles.items() if isinstance(node, _COMPOUND) else ():
+            if pile.last is node and pile.becomes_array and self.storage(variable).is_list:
+                made = self.stored(variable, self.gathered(variable, self.final_kinds(variable)))
+                lines.append(f"{self.name(variable)} = {made}")
+        return lines
+
+    def final_kinds(self, variable: Variable) -> frozenset[Kind]:
+        kinds = self.storage(variable).kinds
+        late = [one for one in variable.uses if not self.pile_at(variable, self.flow.owners[one])]
+        largest = max(kinds, key=lambda kind: "esrcmn".index(kind.shape))
+        return frozenset().union(*map(self.kinds, late)) or frozenset({largest})
 
     def _watch(self, target: tree.Expression) -> list[str]:
         variable = self.flow.variables.get(target)
@@ -83,6 +108,8 @@ class Assignments(Expressions):
 
     def _started(self, variable: Variable) -> str:
         """The line that gives a variable the value that it is built up from."""
+        if variable in self.rooms:
+            return self._made_room(variable)
         owners = [self.flow.owners[one] for one in variable.targets if one in variable.uses]
         value = "[]" if self.storage(variable).is_list else "None"
         is_tested = self.flow.tested.intersection(variable.uses)
@@ -105,14 +132,11 @@ class Assignments(Expressions):
         if isinstance(target, tree.Ignored):
             return [str(self.value(node.value))]
         variable = self.flow.variables[tree.root(target)]
-        name, storage = self.name(variable), self.storage(variable)
-        if storage.is_list and (new := self._appended(node)):
-            code = self.laid_out(self.value(new))
-            self.decide(storage, is_int=storage.is_int and bool(code.is_int))
-            self.decide(storage, may_be_int=storage.may_be_int or code.is_int is not False)
-            return [f"{name}.append({code})"]
-        if storage.is_list:
-            return [f"{name} = []"]
+        name = self.name(variable)
+        if self.pile_at(variable, node):
+            return [self._piled(node, variable)]
+        if variable in self.rooms and self.rooms[variable].start is node:
+            return [self._made_room(variable)]
         if isinstance(target, tree.Step):
             return self._assign_part(node, target, variable)
         if isinstance(node.value, tree.Lambda) and name.isidentifier():
@@ -122,19 +146,20 @@ class Assignments(Expressions):
                 f"    return {ast.unparse(body)}",
                 *self._watch(target),
             ]
-        code = self.stored(variable, self.value(node.value))
+        code = self.value(node.value)
+        is_taken = not isinstance(node.value, tree.Operation | tree.Name) or is_literal(node.value)
+        if variable.counts and is_taken and code.is_scalar and code.is_whole:
+            code = as_int(code) if code.is_always("real") else code
+        is_dead = not variable.uses and self.routine.name and not variable.keyword
+        code = code if is_dead else self.stored(variable, code)
         if str(code) == name:  # a row has become a column, or the reverse
             return self._watch(target)
         return [_assigned(ast.Name(name), code, node.is_update), *self._watch(target)]
 
     def _assign_part(self, node: tree.Assign, target: tree.Step, variable: Variable) -> list[str]:
-        name, storage, depth = (
-            self.name(variable),
-            self.storage(variable),
-            indexing.depth_of(target),
-        )
-        is_deletion = isinstance(target, tree.Index) and getattr(node.value, "rows", None) == []
-        is_deletion &= isinstance(node.value, tree.Matrix)
+        name, storage = self.name(variable), self.storage(variable)
+        depth = indexing.depth_of(target)
+        is_deletion = isinstance(target, tree.Index) and growth.is_blank(node.value)
         value, spare = self.value(node.value), self.depth(variable) - depth
         if is_deletion and self.cases(target) and (made := indexing.deleted(self, target)):
             return [f"{name} = {self.stored(variable, replace(made, node=target))}"]
@@ -189,22 +214,52 @@ class Assignments(Expressions):
             ]
         return [f"{self.name(variable)} = {code}"]
 
+    def _unpacked_plainly(
+        self, node: tree.Assign, name: str, arguments: list[tree.Expression]
+    ) -> list[str] | None:
+        """`[m, i] = max (x)` and the like, as one expression for each output."""
+        variables = [self.flow.variables.get(one) for one in node.targets]
+        wanted = {
+            k: variable for k, variable in enumerate(variables)
+            if variable and (variable.uses or not self.routine.name or name == "size")
+        }  # fmt: skip
+        codes, lines = [self.value(one) for one in arguments], []
+        is_long = codes and len(str(codes[0])) > _LONGEST_REPEATED and name != "meshgrid"
+        if len(wanted) > 1 and (is_long or not all(map(self.is_pure, arguments))):
+            if not all(map(self.is_pure, arguments[1:])):
+                return None
+            first = converted(codes[0], FLAT) or codes[0]
+            lines = [f"{self.spare_name('values')} = {first}"]
+            codes[0] = replace(first, syntax=ast.Name(self.spare_name("values")), upright=None)
+        if not (found := numbers.several(self, name, codes, node.targets, list(wanted))):
+            return None
+        made = [self.stored(*pair) for pair in zip(wanted.values(), found, strict=True)]
+        right = ast.unparse(both := numbers.gathered(made) if made[1:] else made[0].syntax)
+        left = ", ".join(map(self.name, wanted.values()))
+        return [*lines, f"{left} = {right[1:-1] if isinstance(both, ast.Tuple) else right}"]
+
+    def _is_int(self, node: tree.Assign, target: tree.Expression) -> bool | None:
+        """Whether an output of a built-in function is held as integers."""
+        ints = {kind.is_int for kind in self.kinds(target)}
+        is_own = self.built_in(node.value) not in ("", "deal", "feval")
+        return ints.pop() if is_own and len(ints) == 1 else None
+
     def _unpack(self, node: tree.Assign) -> list[str]:
         targets, callee = node.targets, self.callee(node.value)
         name, arguments = as_call(node.value)
         variables = [self.flow.variables.get(one) for one in targets]
         names = [self.name(variable) if variable else "_" for variable in variables]
-        if (
-            isinstance(callee, BuiltIn)
-            and not any(map(self.is_spread, arguments))
-            and (found := numbers.several(self, name, arguments, targets))
-        ):
-            made = [self.stored(v, code) for v, code in zip(variables, found) if v and code]  # noqa: B905
-            right = ast.unparse(both := numbers.gathered(made) if made[1:] else made[0].syntax)
-            left = ", ".join(name for name, code in zip(names, found, strict=True) if code)
-            return [f"{left} = {right[1:-1] if isinstance(both, ast.Tuple) else right}"]
+        is_simple = isinstance(callee, BuiltIn) and not any(map(self.is_spread, arguments))
+        if is_simple and (lines := self._unpacked_plainly(node, name, arguments)):
+            return lines
         codes = [
-            Code(ast.Name(name), self.kinds(one), shares=inner(()), node=one)
+            Code(
+                ast.Name(name),
+                self.kinds(one),
+                is_int=self._is_int(node, one),
+                shares=inner(()),
+                node=one,
+            )
             for name, one in zip(names, targets, strict=True)
         ]
         if isinstance(callee, tree.Function):

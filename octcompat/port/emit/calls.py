@@ -172,7 +172,9 @@ class Calls(Context):
         shares = frozenset() if is_of_numbers else inner(given)
         if name in _GIVE_A_PART:
             shares = given | indexing.deeper(given)
-        return Code(syntax, kinds, shares=shares, node=node)
+        ints = {kind.is_int for kind in kinds}
+        is_int = ints.pop() if len(ints) == 1 and name not in _GIVE_A_PART else None
+        return Code(syntax, kinds, is_int=is_int, shares=shares, node=node)
 
     def own_call(self, function: Routine, node: tree.Expression, nargout: int) -> ast.expr:
         """A call of one of the script's functions, which gives all its outputs."""

@@ -59,7 +59,7 @@ class Storage:
     is_int, may_be_int
         Whether all, and whether any, of the values assigned to it are held as integers.
     is_list
-        It is a Python list of numbers, since it only ever grows at its end.
+        It is a Python list while it grows.
     is_borrowed
         It may be the same object as another variable, or a view of one.
     changes
@@ -88,7 +88,9 @@ class Context:
         is_matlab: bool = False,
     ) -> None:
         self.program, self.flow = program, program.flow
-        self.seen, self.levels = seen or Observations(), levels or {}
+        self.seen, self.levels = Observations(), levels or {}
+        self.seen.update(seen or self.seen)
+        self.parents = {child: node for node in program.sites for child in node.children()}
         self.is_watching, self.is_matlab = is_watching, is_matlab
         self.statement: tree.Statement
         self.routine: tree.Function
@@ -143,6 +145,27 @@ class Context:
         found = self.seen.cases.get(self.program.sites.get(node, -1), ())
         return frozenset(case[0]._replace(growth="") for case in found)
 
+    def assume(self, variable: Variable, kind: Kind) -> None:
+        """Go on as if a variable had been seen at its full size from the start."""
+        names, sites = {*variable.uses, *variable.targets}, self.program.sites
+        parents = {self.parents[one] for one in names if one in self.parents}
+        changed = {self.parents[one] for one in set(variable.uses).intersection(variable.targets)}
+        for node in (*names, *parents, *(t for p in parents for t in self._siblings(p))):
+            places = [
+                node in names or node in changed,
+                *(x in names for x in self.inputs.get(node, ())),
+            ]
+            self.seen.cases[sites[node]] = {
+                tuple(kind if is_it else old for old, is_it in zip(case, places, strict=True))
+                for case in self.seen.cases.get(sites[node], ())
+            }
+        self.storage(variable).kinds = frozenset({kind})
+
+    def _siblings(self, node: tree.Node) -> list[tree.Expression]:
+        """The targets whose cases may hold the inputs of `node`."""
+        owner = node if isinstance(node, tree.Assign) else self.parents.get(node)
+        return owner.targets if isinstance(owner, tree.Assign) else []
+
     def is_reached(self, statement: tree.Statement) -> bool:
         return self.program.sites[statement] in self.seen.reached
 
@@ -189,6 +212,11 @@ class Context:
 
     def function_name(self, function: tree.Function) -> str:
         return self._names[function]
+
+    def spare_name(self, stem: str) -> str:
+        while stem in self._taken or stem in self._names.values():
+            stem += "_"
+        return stem
 
     def name(self, variable: Variable) -> str:
         name = variable.name
@@ -303,7 +331,8 @@ class Context:
             self.decide(storage, kinds=storage.kinds | (code.kinds - {NOTHING}))
         if made := converted(code, storage.layout):
             return made
-        is_vector = all(has_layout(kind) for kind in storage.kinds) and converted(code, VECTOR)
+        is_vector = all(has_layout(k) or k.shape == "e" for k in storage.kinds)
+        is_vector = is_vector and converted(code, VECTOR) is not None
         if storage.layout is CANONICAL:
             self._stiffen(code.node)
         self.decide(storage, layout=VECTOR if storage.layout is FLAT and is_vector else CANONICAL)

@@ -4,13 +4,16 @@ import ast
 from dataclasses import replace
 
 from octcompat import core
-from octcompat.port.emit import indexing, library, numbers, printing
+from octcompat.port.emit import growth, indexing, library, numbers, printing
 from octcompat.port.emit.calls import LOGICAL, Calls, is_literal, is_variadic, uses
 from octcompat.port.emit.code import (
+    FLAT,
+    GRID,
     VECTOR,
     Code,
     Digits,
     Listed,
+    Share,
     call,
     fill,
     listed,
@@ -29,6 +32,7 @@ _COMPARISONS = {"lt": (0, "is"), "le": (1, "is"), "ge": (0, "is not"), "gt": (1,
 class Expressions(Calls):
     def start(self) -> None:
         """Gather what the text alone tells."""
+        self.piles: dict[Variable, growth.Pile] = {}
         self.lambdas, self.counts_arguments = {}, set()
         self.takes_nargout = {f for f in self.program.functions if uses(f, "nargout", "isargout")}
         called = {node.base for node in self.program.sites if isinstance(node, tree.Index)}
@@ -100,7 +104,9 @@ class Expressions(Calls):
         assert isinstance(node, tree.Step)
         if self.is_handle_call(node):
             return self._handle_call(node)
-        plain = indexing.element(self, node) if isinstance(node, tree.Index) else None
+        plain = (
+            (self._item(node) or indexing.element(self, node)) if type(node) is tree.Index else None
+        )
         return (
             plain
             or indexing.member(self, node)
@@ -108,14 +114,44 @@ class Expressions(Calls):
         )
 
     def variable(self, variable: Variable, node: tree.Node) -> Code:
-        syntax = fill("{0}", ast.Name(self.name(variable)))
-        code = self.held(variable, syntax, node)
-        if not self.storage(variable).is_list:
-            return code
-        kinds = self.storage(variable).kinds
-        shape = "c" if any(kind.shape == "c" for kind in kinds) else "r"
-        made = Listed(fill("np.array"), [syntax], [])
-        return Code(made, code.kinds | {Kind("real", shape, code.is_whole)}, VECTOR, code.is_int)
+        code = self.held(variable, ast.Name(self.name(variable)), node)
+        is_list = self.pile_at(variable, self.flow.owners[node])
+        return self.gathered(variable, code.kinds) if is_list else code
+
+    def pile_at(self, variable: Variable | None, statement: tree.Statement) -> growth.Pile | None:
+        """How a variable is held at a statement, if it is a list there."""
+        if not (variable and (pile := self.piles.get(variable)) and self.storage(variable).is_list):
+            return None
+        order = self.flow.order
+        is_before = statement is not variable.routine and order[statement] <= order[pile.last]
+        is_list = is_before or pile.last in self.flow.ancestors[statement]
+        return pile if is_list or not pile.becomes_array else None
+
+    def gathered(self, variable: Variable, kinds: frozenset[Kind]) -> Code:
+        """The array that a list stands for."""
+        storage, name = self.storage(variable), ast.Name(self.name(variable))
+        is_int = True if storage.is_int else None if storage.may_be_int else False
+        if (items := self.piles[variable].items) != "numbers":
+            return Code(
+                call(f"np.{'array' if items == 'rows' else 'column_stack'}", name),
+                kinds,
+                GRID,
+                is_int,
+            )
+        shape = "c" if any(kind.shape == "c" for kind in storage.kinds) else "r"
+        kinds |= {Kind("real", shape, all(kind.is_whole for kind in kinds))}
+        return Code(Listed(fill("np.array"), [name], []), kinds, VECTOR, is_int)
+
+    def _item(self, node: tree.Step) -> Code | None:
+        """A row of a list of rows, or an element of one."""
+        variable = self.flow.variables.get(node.base)
+        pile = self.pile_at(variable, self.statement)
+        if not (variable and pile) or pile.items == "numbers":
+            return None
+        syntax: ast.expr = ast.Name(self.name(variable))
+        for one in growth.item_of(self, node.base, pile.items) or ():
+            syntax = fill("{0}[{1}]", syntax, indexing.subscript(self, one))  # type: ignore[arg-type]
+        return Code(syntax, self.kinds(node), FLAT, shares=frozenset({Share(None)}))
 
     # Conditions.
 

@@ -18,6 +18,7 @@ from octcompat.port.emit.code import (
     written,
 )
 from octcompat.port.emit.context import Context, Gap, inner
+from octcompat.port.emit.growth import growths
 from octcompat.port.emit.numbers import range_bounds
 from octcompat.port.emit.templates import Operand, operand_cases, spell
 from octcompat.port.kinds import Kind
@@ -259,10 +260,6 @@ def holder(context: Context, target: tree.Step) -> Code | None:
             return None
         node = node.base
     return context.value(target.base) if context.cases(target) else None
-
-
-def growths(context: Context, target: tree.Step) -> set[str]:
-    return {case[0].growth for case in context.cases(target)}
 
 
 def assigned_member(context: Context, target: tree.Step, base: Code, value: Code) -> str | None:

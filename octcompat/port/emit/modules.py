@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from keyword import iskeyword
@@ -80,13 +81,7 @@ class Emitter(Statements):
                 made[f] for f in self.program.functions
                 if f not in shared and (not library or sources[f] is sources[script])
             ]  # fmt: skip
-            count = 0
-            while (
-                count < len(lines) and lines[count].text[:1] == "#" and not lines[count].statement
-            ):
-                count += 1
-            is_header = not lines[count:] or not lines[count].text or not lines[count].statement
-            count *= is_header or lines[0].text.startswith("# %%") or count > 2
+            count = _count_heading(lines)
             body = lines[count:]
             while body and not body[-1].text:
                 body.pop()
@@ -148,10 +143,16 @@ class Emitter(Statements):
         return Module([*header, *imports, *code])
 
 
+def _count_heading(lines: list[Line]) -> int:
+    """How many of a script's first lines describe it as a whole, and so go above the imports."""
+    count = next((k for k, line in enumerate(lines) if line.statement), len(lines))
+    blanks = [k for k, line in enumerate(lines[:count]) if not line.text]
+    sections = [k for k, line in enumerate(lines[:count]) if k and line.text.startswith("# %%")]
+    return sections[0] if sections else blanks[-1] if blanks else count * (count > 2)
+
+
 def importable(stem: str, taken: Iterable[str] = ()) -> str:
     """A name for a module that hides none that Python or the libraries need."""
-    import sys
-
     ours = {"numpy", "scipy", "pandas", "matplotlib", "numba", "octcompat", "PIL", "tqdm", *taken}
     while stem in sys.stdlib_module_names - {"test"} or stem in ours or iskeyword(stem):
         stem += "_"

@@ -31,9 +31,10 @@ _EXACT_IF_WHOLE = ("sum", "sumsq", "mean", "prod", "mtimes", "dot", "trace", "mo
 _SKIP_NAN = ("max", "min", "unique", "median", "ismember", "setdiff", "any", "sign")
 # These treat a row and a column alike, so `core` can be given a 1-D column.
 _EITHER_WAY = ("round", "mod", "rem", "nthroot", "erf", "mode", "range", "factorial", "gamma")
-_TAKE_COUNTS = ("zeros", "ones", "true", "false", "NaN", "nan", "eye", "reshape", "repmat")
-_TAKE_COUNTS += ("linspace", "logspace", "circshift", "mpower")
-_SCALAR = frozenset({Kind("real")})
+_TAKE_COUNTS = ("zeros", "ones", "true", "false", "NaN", "nan", "Inf", "inf", "eye")
+# Where the counts start, among the arguments of each function that has some.
+_FIRST_COUNTS = dict.fromkeys(_TAKE_COUNTS, 0) | {"linspace": 2, "logspace": 2}
+_FIRST_COUNTS |= dict.fromkeys(("reshape", "repmat", "circshift", "mpower"), 1)
 
 
 def constant(syntax: ast.expr, node: tree.Node | None = None) -> Code:
@@ -95,6 +96,9 @@ def _joining(name: str) -> Rule:
 
     def rule(result: Kind, operands: Sequence[Operand]) -> Iterator[str]:
         items = ", ".join(f"{{{k}}}" for k in range(len(operands)))
+        if len(operands) == 2 and operands[0].shape == "e" and operands[0].kind.type == "real":
+            is_vector = operands[1].fits("x") and operands[1].shape in ("s", along)
+            yield from ["np.append({0}, {1})"] * is_vector
         if not all(one.fits("x") and one.rank <= 2 for one in operands):
             return
         if len(operands) == 1:
@@ -202,17 +206,15 @@ def plain(
         return _nested(spell(context, node, codes, _joining(name))) if codes else None
     if name in ("zeros", "ones") and len(codes) == 1 and (like := _size_of(context, arguments[0])):
         ranks = {like.rank(kind) for kind in like.kinds}
-        if ranks == {0} or 0 not in ranks:
-            template = f"np.{name}({{0}}.shape)" if 0 not in ranks else f"{float(name == 'ones')}"
-            return Code(fill(template, like), context.kinds(node), like.layout, False, node=node)
+        template = f"np.{name}({{0}}.shape)" if 0 not in ranks else f"np.{name}(np.shape({{0}}))"
+        return Code(fill(template, like), context.kinds(node), like.layout, False, node=node)
     if (
         name == "isempty"
         and all(k.type in ("real", "logical") for k in codes[0].kinds)
         and any(kind.shape == "e" for kind in codes[0].kinds)
     ):
         return Code(fill("np.size({0}) == 0", codes[0]), context.kinds(node), node=node)
-    if name in _TAKE_COUNTS:
-        first = {"linspace": 2, "logspace": 2}.get(name, name in _TAKE_COUNTS[7:])
+    if (first := _FIRST_COUNTS.get(name)) is not None:
         is_count = [k >= first and c.is_scalar and c.is_whole for k, c in enumerate(codes)]
         if name != "mpower" or not codes[0].is_scalar:
             codes = [as_int(c) if counts else c for c, counts in zip(codes, is_count, strict=True)]
@@ -255,7 +257,11 @@ _SEVERAL: dict[str, list[tuple[str, tuple[str, ...]]]] = {
         ("r", ("1", "len({0})")),
     ],
     "sort": [("v", ("np.sort({0})", 'np.argsort({0}, kind="stable") + 1'))],
-    "meshgrid": [("v v", ("np.meshgrid({0}, {1})[0]", "np.meshgrid({0}, {1})[1]"))],
+    "meshgrid": [
+        ("v v", ("np.meshgrid({0}, {1})[0]", "np.meshgrid({0}, {1})[1]")),
+        ("v", ("np.meshgrid({0}, {0})[0]", "np.meshgrid({0}, {0})[1]")),
+    ],
+    "find": [("m", ("np.nonzero({0}.T)[1] + 1", "np.nonzero({0}.T)[0] + 1"))],
     **{
         name: [
             (letters, (f"np.{name}({{0}}{axis})", f"np.arg{name}({{0}}{axis}) + 1"))
@@ -270,27 +276,27 @@ _SEVERAL: dict[str, list[tuple[str, tuple[str, ...]]]] = {
 
 
 def several(
-    context: Context, name: str, arguments: list[tree.Expression], targets: list[tree.Expression]
-) -> list[Code | None] | None:
-    """A plain expression for each of two outputs, with None for one that is ignored."""
-    wanted = [one for one in targets if not isinstance(one, tree.Ignored)]
-    if name not in _SEVERAL or len(targets) != 2 or not wanted:
-        return None
-    if len(wanted) > 1 and not all(map(context.is_pure, arguments)):
-        return None
-    codes, made = [context.value(one) for one in arguments], list[Code | None]()
-    for position, target in enumerate(targets):
+    context: Context,
+    name: str,
+    codes: list[Code],
+    targets: list[tree.Expression],
+    positions: list[int],
+) -> list[Code] | None:
+    """A plain expression for each of the outputs at some positions."""
+    made = []
+    for position in positions:
 
         def rule(_: Kind, operands: Sequence[Operand], position: int = position) -> Iterator[str]:
             is_clean = name == "size" or not any(x.kind.has_nan for x in operands)
-            for letters, templates in _SEVERAL[name] if is_clean else ():
+            for letters, templates in _SEVERAL.get(name, ()) if is_clean else ():
                 kinds = letters.split()
-                if len(kinds) == len(operands) and all(map(Operand.fits, operands, kinds)):
+                is_alike = len(kinds) == len(operands) and len(templates) == len(targets)
+                if is_alike and all(map(Operand.fits, operands, kinds)):
                     yield templates[position]
 
-        made.append(spell(context, target, codes, rule) if target in wanted else None)
-        if target in wanted and made[-1] is None:
+        if not (code := spell(context, targets[position], codes, rule)):
             return None
+        made.append(code)
     return made
 
 

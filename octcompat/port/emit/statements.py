@@ -141,7 +141,7 @@ class Statements(Assignments):
                 if not (node.is_trailing and last_line == node.place.line):
                     lines.append(Line(text))
                     continue
-                room = WIDTH - 4 * (self.flow.depths[node] + bool(self.routine.name))
+                room = WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
                 if len(lines[-1].text) + len(text) + 2 <= room:
                     lines[-1] = lines[-1]._replace(text=f"{lines[-1].text}  {text}")
                 else:  # the formatter would break the code to fit the comment
@@ -163,7 +163,9 @@ class Statements(Assignments):
             reasons = [reason for part in parts for reason in self.program.gaps.get(part, [])]
             if reasons and not (isinstance(node, tree.Ask) and self.is_watching):
                 raise Gap(*reasons)
-            return lines + self._lines(node)
+            lines += self._lines(node)
+            self.statement = node
+            return lines + [Line(text, node) for text in self._end_lines(node)]
         except Gap as gap:
             if not reasons:
                 self.gaps[node] = list(gap.args)
@@ -193,7 +195,7 @@ class Statements(Assignments):
                 texts = self._return(node) if node in self.flow.results else [node.keyword]
             case tree.Clear():
                 starting = {one for found in self.starts.values() for one in found}
-                is_repeated = self.flow.outermost[node] is not node
+                is_repeated = self.flow.outermost(node) is not node
                 texts = [
                     self._started(one) for one in self.flow.cleared.get(node, ())
                     if one in starting and (is_repeated or self._is_used_before(one, node))
@@ -216,7 +218,7 @@ class Statements(Assignments):
         remark = body[0] if body and isinstance(body[0], tree.Comment) else None
         if remark and remark.is_trailing and remark.text is not None:
             longer = f"{heading}  {comment(remark.text)}"
-            if len(longer) <= WIDTH - 4 * (self.flow.depths[remark] + 1):
+            if len(longer) <= WIDTH - 4 * (len(self.flow.ancestors[remark]) + 1):
                 heading, body = longer, body[1:]
         inside = [*(Line(text, node) for text in opening), *self.block(body)]
         while inside and not inside[-1].text:
@@ -324,6 +326,8 @@ class Statements(Assignments):
                 return lines
             if name == "error" and (line := printing.raised(self, arguments)):
                 return [line]
+            if name == "assert" and (line := self._asserted(arguments)):
+                return [line]
             is_seeding = name in ("rand", "randn") and isinstance([*arguments, 0][0], tree.Text)
             is_silent = callee.module == "figures" or name in _SILENT or not callee.row.outputs
             if is_silent or is_seeding or name in _ACT_ON_NARGOUT or not node.is_shown:
@@ -340,6 +344,19 @@ class Statements(Assignments):
         if node.is_shown and not is_void:
             return [f"core.answer({code})"]
         return [str(code)] if isinstance(code.syntax, ast.Call) else [f"_ = {code}"]
+
+    def _asserted(self, arguments: list[tree.Expression]) -> str | None:
+        if not arguments or not self.cases(arguments[0]) or arguments[2:]:
+            return None
+        if not self.value(arguments[0]).is_always("logical") or "%" in str(
+            self.value(arguments[-1])
+        ):
+            return None
+        message = [str(self.value(one)) for one in arguments[1:] if isinstance(one, tree.Text)]
+        test = ast.unparse(self.condition(arguments[0]))
+        return (
+            f"assert {', '.join([test, *message])}" if len(message) == len(arguments) - 1 else None
+        )
 
     def _shown(self, node: tree.Expression, name: str) -> str:
         option = ", diagonal=True" * provenance.is_diagonal(self, node)

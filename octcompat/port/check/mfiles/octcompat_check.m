@@ -7,7 +7,7 @@ function out = octcompat_check (name, count, args)
     case "run"
       state = prepare ();
       try
-        source (state.script, "base");
+        builtin ("source", state.script, "base");
         finish (state, "", []);
       catch failure
         finish (state, failure.message, failure.stack);
