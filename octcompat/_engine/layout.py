@@ -76,8 +76,16 @@ class Plan(NamedTuple):
         return memory
 
 
+@functools.cache
+def lanes() -> int:
+    """The elements in one of this processor's vectors."""
+    from octcompat._engine.loader import cpu_features
+
+    return 8 if "+avx512f" in cpu_features() else 4
+
+
 def padded(count: int) -> int:
-    return -(-count // ALIGNMENT) * ALIGNMENT
+    return count + -count % lanes()
 
 
 def aligned_zeros(count: int) -> Floats:
@@ -114,12 +122,12 @@ def plan(
     training: bool,
     dropout: bool = False,
 ) -> Plan:
-    size = ALIGNMENT + padded(2 * rows)
+    size = ALIGNMENT + 2 * rows + -2 * rows % ALIGNMENT
 
     def take(count: int, wanted: bool = True) -> int:
         nonlocal size
         offset = size if wanted else ABSENT
-        size += padded(count) if wanted else 0
+        size += count + -count % ALIGNMENT if wanted else 0
         return offset
 
     layers = []
@@ -132,8 +140,8 @@ def plan(
                 neurons,
                 stride,
                 activation,
-                team=_useful_team(layer_work(inputs, neurons, activation), stride),
-                backward_team=_useful_team(neurons * inputs, padded(inputs)) if index else 1,
+                team=_useful_team(inputs, stride),
+                backward_team=_useful_team(neurons, padded(inputs)) if index else 1,
                 weights=weight_offsets(widths)[index],
                 y=take(rows * stride),
                 slope=take(rows * stride, has_slope),
@@ -152,6 +160,6 @@ def layer_work(inputs: int, neurons: int, activation: Activation) -> int:
     return (inputs + 1 + _WORK_PER_VALUE.get(activation, 8)) * padded(neurons)
 
 
-def _useful_team(work: int, width: int) -> int:
+def _useful_team(rows: int, width: int) -> int:
     """Each column's result must cross between cores, so short columns are not worth sharing."""
-    return 1 if work < 192 * width else max(1, min(work // 12_000, width // 16))
+    return 1 if rows < 192 else max(1, min(rows * width // 12_000, width // 16))

@@ -25,7 +25,7 @@ SLOT = "slot of "  # how the symbol of an on-demand function's address begins
 
 _ENGINE = Path(__file__).parent
 _SHARED_SOURCES = "codes compiler layout loader numba_internals records"
-_NUMBA_SETTINGS = "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_OPT"
+_NUMBA_SETTINGS = "NUMBA_CPU_NAME", "NUMBA_ENABLE_AVX", "NUMBA_OPT"
 
 # Filled as kernel modules are imported. Each gives the symbols that it needs, and object code.
 compilers: dict[str, Callable[[], tuple[list[str], bytes]]] = {}
@@ -64,12 +64,18 @@ def source_digest() -> int:
 
 
 @functools.cache
+def cpu_features() -> list[str]:
+    """Those that Numba compiles for, such as "+fma"."""
+    with contextlib.suppress(RuntimeError):  # LLVM cannot tell on every system
+        host = llvm.get_host_cpu_features().flatten()
+        return os.environ.get("NUMBA_CPU_FEATURES", host).split(",")
+    return []
+
+
+@functools.cache
 def _stamp(module: str) -> str:
     """Changes with the source, the processor and the compiler."""
-    features = ""
-    with contextlib.suppress(RuntimeError):  # LLVM cannot tell on every system
-        features = llvm.get_host_cpu_features().flatten()
-    machine = llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+    machine = llvm.get_process_triple(), llvm.get_host_cpu_name(), cpu_features()
     tools = llvmlite.__version__, sys.version, *map(os.environ.get, _NUMBA_SETTINGS)
     spec = importlib.util.find_spec(module)
     source = Path(spec.origin).read_bytes() if spec and spec.origin else b""

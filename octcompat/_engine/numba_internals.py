@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba import types
@@ -30,7 +31,6 @@ Result = TypeVar("Result")
 _COMPILER_STACK = 16 * 2**20
 _INT, _OBJECT = ir.IntType(64), ir.IntType(8).as_pointer()
 
-CPU_FEATURES: list[str] = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _linked: list[str] = []
 
 if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its parent's compilation
@@ -154,7 +154,7 @@ class _Draft(JITCodeLibrary):  # type: ignore[misc]
 @functools.cache
 def _draft(function: Function, argument_types: tuple[Any, ...], result: Any = None) -> Any:
     flags, context = compiler.Flags(), cpu_target.target_context
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.no_rewrites = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.forceinline, flags.nrt, flags.error_model = True, False, "numpy"
     library = _Draft(context.codegen(), function.__name__)
     return compiler.compile_extra(
@@ -196,7 +196,11 @@ def object_code(
         for symbol in *code.functions, *code.global_variables:
             if not symbol.is_declaration and symbol.name != name:
                 symbol.linkage = "internal"
-        JITCodeLibrary._optimize_final_module(library)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = True
+        tuning.loop_unrolling = tuning.loop_interleaving = False  # most loops are short
+        passes = llvm.create_pass_builder(library.codegen._tm, tuning)
+        passes.getModulePassManager().run(code, passes)
         used = [symbol.name for symbol in (*code.functions, *code.global_variables)]
         ours = [one for one in used if one.removeprefix(loader.SLOT) in loader.compilers]
         return [one for one in ours if one != name], library.codegen._tm.emit_object(code)

@@ -1,6 +1,7 @@
 """Octave's stochastic gradient descent: one row at a time, reshuffled every epoch."""
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -22,11 +23,11 @@ from octcompat._engine.layout import (
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._engine.records import NO_FLOATS, Descent, Visits
-from octcompat._engine.threads import available_cores, spinning_team
+from octcompat._engine.threads import available_cores, run_parts, spinning_team
 
 _WORK_PER_VISIT = 2  # forward passes' worth, for the same time between returns to Python
 _WORK_SCORED_INSIDE = 8_000_000  # above this, an epoch is scored from Python, on threads
-_DRAWS_PER_CALL = 2**16
+_DRAWS_PER_CALL, _CALLS_PER_GROUP = 2**16, 16
 VISITS_PER_REPORT = 500
 
 VisitReport = Callable[[int, float], None]
@@ -55,6 +56,10 @@ class _Descent:
         self.row_work = prepare(network.widths, network.activations).row_work
         team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
+        self.overlaps = self.team_size == 1 and self.batch.parts > 1
+        if self.overlaps:
+            copy = Network(network.widths, network.activations)
+            self.scorer = BatchPass(copy, problem, 1, scales)
         largest = max(padded(a) * padded(b) for a, b in itertools.pairwise(network.widths))
         shrink = 1.0 - settings.learning_rate * problem.l2
         self.state = Descent(
@@ -87,8 +92,23 @@ class _Descent:
         """Run and score one epoch per row of `totals`, in one call."""
         self._descend(Visits(0, self.rows, uniforms, len(totals), totals.reshape(-1)))
 
-    def long_epoch(self, uniforms: Floats, totals: Floats, report: VisitReport | None) -> None:
-        """Run one epoch in pieces, then score it."""
+    def long_epochs(self, uniforms: Floats, totals: Floats, report: VisitReport | None) -> None:
+        """Likewise in pieces. Another thread scores a copy of each epoch while the next trains."""
+        draws = uniforms.reshape(len(totals), self.rows - 1)
+
+        def work(epoch: int, part: int, parts: int) -> None:
+            if part:
+                totals[epoch - 1] = _score(self.scorer)
+            else:
+                self._long_epoch(draws[epoch], report)
+
+        for epoch in range(len(totals)):
+            if epoch:
+                self.scorer.network.parameters[:] = self.network.parameters
+            run_parts(functools.partial(work, epoch), 2 if epoch else 1)
+        totals[-1] = _score(self.batch)
+
+    def _long_epoch(self, uniforms: Floats, report: VisitReport | None) -> None:
         piece = max(1, WORK_PER_CALL // (_WORK_PER_VISIT * self.row_work))
         stops = {*range(piece, self.rows, piece), self.rows}
         reported = range(1, self.rows + 1, VISITS_PER_REPORT) if report else range(0)
@@ -98,9 +118,11 @@ class _Descent:
             if report and stop in reported:
                 report(stop - 1, loss / stop)
             start = stop
-        totals[0] = self.batch.score()
-        if not self.network.is_finite():
-            totals[0, 1] = math.nan
+
+
+def _score(batch: BatchPass) -> tuple[float, float]:
+    loss, hits = batch.score()
+    return loss, hits if batch.network.is_finite() else math.nan
 
 
 def train(
@@ -119,11 +141,11 @@ def train(
     )
     epoch_work = rows * descent.row_work
     short = epoch_work < _WORK_SCORED_INSIDE and report is None
-    together = 1
-    if short and not problem.l2:  # the penalty of each epoch needs that epoch's weights
-        together = max(
-            1, min(WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), _DRAWS_PER_CALL // rows)
-        )
+    calls = 1 if short else _CALLS_PER_GROUP if descent.overlaps and report is None else 0
+    fitting = min(
+        calls * WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), calls * _DRAWS_PER_CALL // rows
+    )
+    together = 1 if problem.l2 else max(1, fitting)  # an epoch's penalty needs that epoch's weights
     every = observer.every if observer else None
     means, done, diverged_at = np.empty((epochs, 2)), 0, None
 
@@ -141,7 +163,7 @@ def train(
             if short:
                 descent.short_epochs(uniforms, totals)
             else:
-                descent.long_epoch(uniforms, totals, report)
+                descent.long_epochs(uniforms, totals, report)
             totals /= rows
             # The hits tell. The loss is also NaN where a row of weight 0 has an infinite one.
             if math.isnan(totals[:, 1].sum()):

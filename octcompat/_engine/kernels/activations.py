@@ -8,7 +8,16 @@ import math
 from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.libm import erfc, exp, exponentiate, square
-from octcompat._engine.kernels.machine import LANES, at, clear_padding
+from octcompat._engine.kernels.machine import (
+    LANES,
+    at,
+    clear_padding,
+    copy_vector,
+    divide_vector,
+    keep_where_positive,
+    subtract_vector,
+    whole_vectors,
+)
 
 _ROOT_HALF = math.sqrt(0.5)
 _NORMAL_DENSITY_AT_ZERO = 0.3989422804014327
@@ -36,43 +45,55 @@ def sigmoid_from(falling: float) -> float:
 @linked
 def softmax(z: Pointer, y: Pointer, rows: int, count: int, stride: int) -> float:
     """Fill `y`, which may be `z`, and return the sum that its first row was divided by."""
-    few = rows * count < _FEWEST_FOR_VECTORS
-    # Rows that are mostly padding close up, to share vectors, and spread out again at the end.
-    gap = count if 2 * count <= stride and not few else stride
-    for row in range(rows):
-        source, target = at(z, row * stride), at(y, row * gap)
-        top = first_largest(source, count)
-        largest = source[top]
-        if few:  # exp(0) is known, and calling it costs a mispredicted branch
-            for other in range(count - 1):
-                j = other + (other >= top)
-                target[j] = exp(source[j] - largest)
-            target[top] = 1.0 + (largest - largest)
-        else:
-            for j in range(count):
-                target[j] = source[j] - largest
-    if not few:
-        exponentiate(y, 1.0, y, (rows * gap + LANES - 1) // LANES * LANES)
+    if rows == 1 and count < _FEWEST_FOR_VECTORS:
+        top = first_largest(z, count)  # exp(0) is known, and calling it costs a mispredicted branch
+        largest, total = z[top], 0.0
+        for other in range(count - 1):
+            j = other + (other >= top)
+            y[j] = exp(z[j] - largest)
+        y[top] = 1.0 + (largest - largest)
+        for j in range(count):
+            total += y[j]
+        for j in range(count):
+            y[j] /= total
+        return total
+    for row in range(rows):  # the rows close up, so that no exponential is spent on padding
+        source = at(z, row * stride)
+        largest = source[0]
+        for j in range(1, count):
+            largest = source[j] if source[j] > largest else largest
+        for j in range(0, stride, LANES):
+            subtract_vector(at(source, j), largest, at(y, row * count + j))
+    exponentiate(y, 1.0, y, whole_vectors(rows * count))
     total = 0.0
     for row in range(rows - 1, -1, -1):
-        source, target, total = at(y, row * gap), at(y, row * stride), 0.0
+        source, total = at(y, row * count), 0.0
         for j in range(count):
             total += source[j]
-        if gap == stride:
-            for j in range(count):
-                target[j] /= total
-        else:  # a later row's target lies wholly beyond its source
-            for j in range(count):
-                target[j] = source[j] / total
-    if not few:
-        clear_padding(y, rows, count, stride)
+        for j in range(stride - LANES, -1, -LANES):
+            divide_vector(at(source, j), total, at(y, row * stride + j))
+    clear_padding(y, rows, count, stride)
     return total
+
+
+@subroutine
+def _spread(block: Pointer, rows: int, count: int, stride: int) -> None:
+    """Move rows that have closed up back to their places."""
+    for row in range(rows - 1 if count < stride else 0, 0, -1):
+        for j in range(stride - LANES, -1, -LANES):
+            copy_vector(at(block, row * count + j), at(block, row * stride + j))
+    clear_padding(block, rows, count, stride)
 
 
 @on_demand
 def _exponential_family(
-    code: int, y: Pointer, slope: Pointer, size: int, with_slope: bool, keep_nan: bool
-) -> None:
+    code: int, y: Pointer, slope: Pointer, rows: int, count: int, stride: int,
+    with_slope: bool, keep_nan: bool,
+) -> None:  # fmt: skip
+    for row in range(1, rows if count < stride else 0):  # close up, as in `softmax`
+        for j in range(0, stride, LANES):
+            copy_vector(at(y, row * stride + j), at(y, row * count + j))
+    size = whole_vectors(rows * count)
     if code == Activation.SIGMOID:
         exponentiate(y, -1.0, y, size)
         for j in range(size):
@@ -95,6 +116,8 @@ def _exponential_family(
             y[j] = -1.0 if falling == overflow else value
         for j in range(size if with_slope else 0):
             slope[j] = 1.0 - square(y[j])
+    _spread(y, rows, count, stride)
+    _spread(slope, rows if with_slope else 0, count, stride)
 
 
 @subroutine
@@ -164,8 +187,8 @@ def activate(
     if code == Activation.LINEAR or code == Activation.CUSTOM:
         return
     if code == Activation.RELU:
-        for j in range(rows * stride):
-            y[j] = y[j] if y[j] > 0.0 else 0.0
+        for j in range(0, rows * stride, LANES):
+            keep_where_positive(at(y, j), at(y, j))
     elif code == Activation.LRELU or code == Activation.LEAKY_RELU:
         # Octave's variant counts 0 as positive; the other does not.
         leak, lowest = (0.01, 0.0) if code == Activation.LRELU else (0.1, 5e-324)
@@ -181,9 +204,7 @@ def activate(
     elif code == Activation.SOFTMAX:
         softmax(y, y, rows, count, stride)
     elif code == Activation.SIGMOID or code == Activation.TANH or code == Activation.ELU:
-        _exponential_family(code, y, slope, rows * stride, with_slope, keep_nan)
-        if code == Activation.SIGMOID:  # the others keep 0 at 0
-            clear_padding(y, rows, count, stride)
+        _exponential_family(code, y, slope, rows, count, stride, with_slope, keep_nan)
     else:
         _row_by_row(code, y, slope, rows, count, stride, with_slope)
 
@@ -196,9 +217,8 @@ def differentiate(
     if code == Activation.LINEAR:
         return
     if code == Activation.RELU:
-        for j in range(rows * stride):
-            incoming = g[j]
-            g[j] = incoming if y[j] > 0.0 else 0.0
+        for j in range(0, rows * stride, LANES):
+            keep_where_positive(at(g, j), at(y, j))
     elif code == Activation.SOFTMAX or code == Activation.NORM:
         for row in range(rows):
             begin = row * stride

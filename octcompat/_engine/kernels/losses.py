@@ -10,7 +10,7 @@ from octcompat._engine.compiler import (
 )
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
-from octcompat._engine.layout import ALIGNMENT
+from octcompat._engine.kernels.machine import whole_vectors
 
 NO_LABEL = -1
 _SMALLEST_PROBABILITY = 1e-15
@@ -54,7 +54,7 @@ def row_loss(
         largest = y[0]
         for j in range(1, count):
             largest = max(largest, y[j])
-        normaliser = softmax(y, g, 1, count, -(-count // ALIGNMENT) * ALIGNMENT)
+        normaliser = softmax(y, g, 1, count, whole_vectors(count))
         log_normaliser = largest + log(normaliser) if with_value else 0.0
     for j in range(count):
         target = targets[j] if label == NO_LABEL else (1.0 if j == label else 0.0)

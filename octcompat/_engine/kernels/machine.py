@@ -13,9 +13,9 @@ from octcompat._engine.compiler import (
     machine_type,
     subroutine,
 )
-from octcompat._engine.layout import ALIGNMENT, Floats, Layer, Matrix
+from octcompat._engine.layout import ALIGNMENT, Floats, Layer, Matrix, lanes
+from octcompat._engine.loader import cpu_features
 from octcompat._engine.numba_internals import (
-    CPU_FEATURES,
     at,
     call,
     loop,
@@ -28,8 +28,8 @@ from octcompat._engine.numba_internals import (
 
 __all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
 
-LANES = 8 if "+avx512f" in CPU_FEATURES else 4
-HAS_FMA = "+fma" in CPU_FEATURES or "+neon" in CPU_FEATURES
+LANES = lanes()
+HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
 LAYER_FIELDS = len(Layer._fields)
 
 VECTOR, INPUT_MATRIX = machine_type(Floats, arrays=True), machine_type(Matrix, arrays=True)
@@ -141,16 +141,44 @@ def copy_vector(builder: Any, source: Any, target: Any) -> None:
     simd.store(simd.load(source, 0), target, 0)
 
 
+@machine_code(types.void(POINTER, POINTER))
+def keep_where_positive(builder: Any, values: Any, signs: Any) -> None:
+    """One vector. From a loop, LLVM would make a masked store, which is slow on AMD's cores."""
+    simd = Vectors(builder)
+    keep = builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None))
+    mask = builder.sext(keep, ir.VectorType(_INT, LANES))
+    kept = builder.and_(builder.bitcast(simd.load(values, 0), mask.type), mask)
+    simd.store(builder.bitcast(kept, simd.kind), values, 0)
+
+
+def _with_scalar(operation: str) -> Any:
+    def combine(builder: Any, source: Any, scalar: Any, target: Any) -> None:
+        simd = Vectors(builder)
+        simd.store(
+            getattr(builder, operation)(simd.load(source, 0), simd.repeat(scalar)), target, 0
+        )
+
+    return machine_code(types.void(POINTER, types.float64, POINTER))(combine)
+
+
+subtract_vector, divide_vector = _with_scalar("fsub"), _with_scalar("fdiv")
+
+
 @machine_code(types.void(POINTER, types.int64))
 def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
     simd = Vectors(builder)
-    lanes = simd.kind([float(lane) for lane in range(LANES)])
-    keep = builder.fcmp_ordered("<", lanes, simd.repeat(builder.sitofp(kept, ir.DoubleType())))
+    places = simd.kind([float(lane) for lane in range(LANES)])
+    keep = builder.fcmp_ordered("<", places, simd.repeat(builder.sitofp(kept, ir.DoubleType())))
     simd.store(builder.select(keep, simd.load(pointer, 0), simd.kind(None)), pointer, 0)
 
 
 @subroutine
 def clear_padding(block: Pointer, rows: int, count: int, stride: int) -> None:
-    for j in range(count // LANES * LANES, stride, LANES):
-        for row in range(rows):
-            _keep_lanes(at(block, row * stride + j), count - j)
+    last = stride - LANES
+    for row in range(rows if count < stride else 0):
+        _keep_lanes(at(block, row * stride + last), count - last)
+
+
+@subroutine
+def whole_vectors(count: int) -> int:
+    return (count + LANES - 1) & -LANES

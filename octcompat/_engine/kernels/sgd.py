@@ -8,7 +8,7 @@ bits. Rows 0 and 1 of the scratch block take turns as the current and the previo
 import math
 from typing import NamedTuple
 
-from octcompat._engine.codes import Activation, Stage
+from octcompat._engine.codes import Stage
 from octcompat._engine.compiler import IndexPointer, Pointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate
 from octcompat._engine.kernels.batch import sweep_rows, transpose_weights
@@ -21,7 +21,7 @@ from octcompat._engine.kernels.machine import (
     start_of,
     with_pointers,
 )
-from octcompat._engine.kernels.team import Job, is_shared, regroup, row_lists, share_layer
+from octcompat._engine.kernels.team import is_shared, regroup, row_lists, share_visit
 from octcompat._engine.kernels.vectors import finite_run
 from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
 from octcompat._engine.layout import ALIGNMENT, Floats, Integers
@@ -29,7 +29,6 @@ from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Wor
 
 _PREFETCH_AHEAD = 6
 _SCORING = int(Stage.FORWARD | Stage.LOSS | Stage.TOTAL | Stage.RESTART)
-_LINEAR = int(Activation.LINEAR)
 
 
 class Turn(NamedTuple):
@@ -50,16 +49,13 @@ def _scale(values: Pointer, count: int, factor: float) -> None:
 
 
 @subroutine
-def _do(job: Job, team: int, turn: Turn) -> None:
-    visit, slope, neurons, activation = job
+def _do(visit: Visit, team: int, turn: Turn) -> None:
     if turn.shrink != 1.0:
         _scale(visit.matrix, visit.rows * visit.width, turn.shrink)
     if is_shared(turn.board, team):
-        share_layer(turn.board, job)
+        share_visit(turn.board, visit)
     else:
         update_and_apply(visit, turn.lists)
-        if activation != _LINEAR:
-            activate(activation, visit.outputs, slope, 1, neurons, visit.width, True, False)
 
 
 @subroutine
@@ -83,7 +79,9 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
         )
         if turn.bias_shrink != 1.0:
             _scale(visit.biases, stride, turn.bias_shrink)
-        _do(Job(visit, at(memory, layer.slope), layer.neurons, layer.activation), layer.team, turn)
+        _do(visit, layer.team, turn)
+        slope = at(memory, layer.slope)
+        activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)
 
 
@@ -110,7 +108,7 @@ def _backward(workspace: Workspace, zeros: Floats, turn: Turn) -> None:
                 inputs=delta,
                 outputs=at(memory, below.delta + now * below.stride),
             )
-            _do(Job(visit, slope, below.stride, _LINEAR), layer.backward_team, turn)
+            _do(visit, layer.backward_team, turn)
 
 
 @linked

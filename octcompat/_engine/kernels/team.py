@@ -5,12 +5,11 @@ The leader takes back any share that has not been begun, so a missing member cos
 """
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import (
     INDEX_POINTER,
     IndexPointer,
@@ -20,7 +19,6 @@ from octcompat._engine.compiler import (
     record_kernel,
     subroutine,
 )
-from octcompat._engine.kernels.activations import activate
 from octcompat._engine.kernels.machine import at, call, machine_code, start_of
 from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
 from octcompat._engine.layout import (
@@ -38,16 +36,7 @@ _IDLE, _POSTED, _BEGUN = 0, 1, 2
 _SPINS_BETWEEN_YIELDS = 4096
 
 
-class Job(NamedTuple):
-    """A visit to a matrix, and the activation that follows it."""
-
-    visit: Visit
-    slope: Pointer
-    neurons: int
-    activation: int
-
-
-_read_job = record_reader(machine_type(Job))
+_read_job = record_reader(machine_type(Visit))
 
 
 @machine_code(types.int64(INDEX_POINTER))
@@ -98,9 +87,9 @@ def is_shared(board: IndexPointer, useful_team: int) -> bool:
 @subroutine
 def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
     """A member's first column, and how many it has."""
-    lines, size = width // ALIGNMENT, board[BOARD_SIZE]
+    lines, size = (width + ALIGNMENT - 1) // ALIGNMENT, board[BOARD_SIZE]
     low = lines * member // size * ALIGNMENT
-    return low, lines * (member + 1) // size * ALIGNMENT - low
+    return low, min(width, lines * (member + 1) // size * ALIGNMENT) - low
 
 
 @on_demand
@@ -124,7 +113,7 @@ def regroup(
 
 @on_demand
 def _do_share(board: IndexPointer, member: int) -> None:
-    whole, slope, neurons, code = _read_job(at(board, BOARD_JOB))
+    whole = _read_job(at(board, BOARD_JOB))
     low, columns = _columns(board, member, whole.width)
     share = Visit(
         at(whole.matrix, whole.rows * low), whole.rows, columns, whole.row_factors,
@@ -132,17 +121,13 @@ def _do_share(board: IndexPointer, member: int) -> None:
         whole.inputs, at(whole.outputs, low),
     )  # fmt: skip
     update_and_apply(share, row_lists(board, member))
-    count = min(columns, neurons - low)
-    activate(code, share.outputs, at(slope, low), 1, count, columns, True, False)
     _announce(_state(board, member), _IDLE)
 
 
 @subroutine
-def share_layer(board: IndexPointer, job: Job) -> None:
-    """Do a job on a regrouped matrix with the whole team."""
-    visit, slope, neurons, code = job
-    by_rows = code == Activation.SOFTMAX  # it cannot be split by columns
-    write_record(at(board, BOARD_JOB), Job(visit, slope, neurons, 0 if by_rows else code))
+def share_visit(board: IndexPointer, visit: Visit) -> None:
+    """Visit a regrouped matrix with the whole team."""
+    write_record(at(board, BOARD_JOB), visit)
     for member in range(1, board[BOARD_SIZE]):
         _announce(_state(board, member), _POSTED)
     _do_share(board, 0)
@@ -152,8 +137,6 @@ def share_layer(board: IndexPointer, job: Job) -> None:
             _do_share(board, member)
         while _observe(state) != _IDLE:
             spins = _wait(spins)
-    if by_rows:
-        activate(code, visit.outputs, slope, 1, neurons, visit.width, True, False)
 
 
 @record_kernel

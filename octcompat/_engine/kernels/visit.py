@@ -1,6 +1,5 @@
 """SGD's visit to one matrix, which serves the last sample's update and this sample's product."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numba import types
@@ -9,11 +8,12 @@ from octcompat._engine.compiler import (
     INDEX_POINTER,
     IndexPointer,
     Pointer,
+    linked,
     machine_type,
-    subroutine,
 )
 from octcompat._engine.kernels.machine import LANES, Vectors, machine_code
 
+_STRIP_VECTORS = 8
 _SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
 
 
@@ -42,43 +42,45 @@ class RowLists(NamedTuple):
     chosen: IndexPointer  # room for as many
 
 
-def _strip(vectors: int) -> Callable[..., None]:
-    """Code for `vectors` vectors of a visit from one column on, over `count` listed rows."""
+def _emit_strip(
+    builder: Any, visit: Any, column: Any, listed: Any, count: Any, vectors: int
+) -> None:
+    simd = Vectors(builder)
+    matrix, column_factors, biases, outputs = (
+        builder.gep(pointer, [column])
+        for pointer in (visit.matrix, visit.column_factors, visit.biases, visit.outputs)
+    )
+    rates = simd.repeat(visit.rate)
+    factors = [simd.load(column_factors, j) for j in range(vectors)]
 
-    @machine_code(types.void(machine_type(Visit), types.int64, INDEX_POINTER, types.int64))
-    def strip(builder: Any, visit: Any, column: Any, listed: Any, count: Any) -> None:
-        simd = Vectors(builder)
-        matrix, column_factors, biases, outputs = (
-            builder.gep(pointer, [column])
-            for pointer in (visit.matrix, visit.column_factors, visit.biases, visit.outputs)
-        )
-        rates = simd.repeat(visit.rate)
-        factors = [simd.load(column_factors, j) for j in range(vectors)]
+    def descend(row: Any, row_factors: Any, j: int) -> Any:
+        step = builder.fmul(builder.fmul(row_factors, factors[j]), rates)
+        updated = builder.fsub(simd.load(row, j), step)
+        simd.store(updated, row, j)
+        return updated
 
-        def descend(row: Any, row_factor: Any, j: int) -> Any:
-            step = builder.fmul(builder.fmul(simd.repeat(row_factor), factors[j]), rates)
-            updated = builder.fsub(simd.load(row, j), step)
-            simd.store(updated, row, j)
-            return updated
-
-        totals = [simd.accumulator(descend(biases, visit.bias_factor, j)) for j in range(vectors)]
-        with simd.loop(count) as loop:
-            k = builder.load(builder.gep(listed, [loop.index]))
-            row_factor = builder.load(builder.gep(visit.row_factors, [k]))
-            value = builder.load(builder.gep(visit.inputs, [k]))
-            for j in range(vectors):
-                updated = descend(simd.row(matrix, k, visit.width), row_factor, j)
-                simd.add_product(totals[j], simd.repeat(value), updated)
+    bias_factors = simd.repeat(visit.bias_factor)
+    totals = [simd.accumulator(descend(biases, bias_factors, j)) for j in range(vectors)]
+    with simd.loop(count) as loop:
+        k = builder.load(builder.gep(listed, [loop.index]))
+        row = simd.row(matrix, k, visit.width)
+        row_factors = simd.repeat(builder.load(builder.gep(visit.row_factors, [k])))
+        values = simd.repeat(builder.load(builder.gep(visit.inputs, [k])))
         for j in range(vectors):
-            simd.store(builder.load(totals[j]), outputs, j)
-
-    return strip
-
-
-_strip_wide, _strip_half, _strip_double, _strip_single = map(_strip, (8, 4, 2, 1))
+            simd.add_product(totals[j], values, descend(row, row_factors, j))
+    for j in range(vectors):
+        simd.store(builder.load(totals[j]), outputs, j)
 
 
-@subroutine
+@machine_code(types.void(machine_type(Visit), types.int64, types.int64, INDEX_POINTER, types.int64))
+def _strip(builder: Any, visit: Any, column: Any, vectors: Any, listed: Any, count: Any) -> None:
+    """Some vectors of a visit from one column on, over `count` listed rows."""
+    for known in range(1, _STRIP_VECTORS + 1):
+        with builder.if_then(builder.icmp_signed("==", vectors, vectors.type(known))):
+            _emit_strip(builder, visit, column, listed, count, known)
+
+
+@linked
 def update_and_apply(visit: Visit, lists: RowLists) -> None:
     listed, count = lists.every, visit.rows
     if visit.width >= _SKIP_ZEROS_FROM_WIDTH:
@@ -89,15 +91,7 @@ def update_and_apply(visit: Visit, lists: RowLists) -> None:
     column = 0
     while column < visit.width:
         vectors = (visit.width - column) // LANES
-        if vectors >= 8:
-            _strip_wide(visit, column, listed, count)
-            column += 8 * LANES
-        elif vectors >= 4:
-            _strip_half(visit, column, listed, count)
-            column += 4 * LANES
-        elif vectors >= 2:
-            _strip_double(visit, column, listed, count)
-            column += 2 * LANES
-        else:
-            _strip_single(visit, column, listed, count)
-            column += LANES
+        if vectors > _STRIP_VECTORS:  # a narrow last strip would wait on its own sums
+            vectors = min(_STRIP_VECTORS, vectors - _STRIP_VECTORS // 2)
+        _strip(visit, column, vectors, listed, count)
+        column += vectors * LANES
