@@ -60,25 +60,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba_internals.dispatcher(function))
 
 
-def typed_kernel(*argument_types: Any) -> Callable[[Function], Function]:
-    """Like `kernel`, but compiled once only, whatever the strides and flags of its arrays."""
-    return lambda function: _on_first_call(
-        function, lambda: numba_internals.only_for(kernel(function), argument_types)
-    )
-
-
 def record_kernel(function: Function) -> Function:
     """A kernel that loads without Numba, for the types in its annotations. It cannot allocate.
 
     A call checks each array's dimensions and item size. The caller answers for the rest.
     """
     name = _register(function, numba_internals.python_entry, arrays=True)
-    return _on_first_call(function, lambda: loader.python_function(name))
-
-
-def _on_first_call(function: Function, make: Callable[[], Callable[..., Any]]) -> Function:
-    made = functools.cache(make)
-    return cast(Function, functools.wraps(function)(lambda *arguments: made()(*arguments)))
+    return cast(Function, functools.wraps(function)(lambda *a: loader.python_function(name)(*a)))
 
 
 def subroutine(function: Function) -> Function:

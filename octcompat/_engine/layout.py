@@ -17,8 +17,7 @@ Matrix: TypeAlias = Annotated[Floats, "matrix"]
 
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
 ABSENT = -1
-# SGD's board: a header, the job, two cache lines for each member, then lists of row numbers.
-BOARD_SIZE, BOARD_DISMISSED, BOARD_WIDEST, BOARD_JOB, BOARD_STATES = 0, 1, 2, 16, 32
+BOARD_DISMISSED, BOARD_STATES = 2, 32
 
 _WORK_PER_VALUE = {
     Activation.SIGMOID: 50,
@@ -99,6 +98,13 @@ def aligned_empty(count: int) -> Floats:
 def _aligned(spare: Floats) -> Floats:
     skipped = -(ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) // 8) % ALIGNMENT
     return spare[skipped : skipped - ALIGNMENT]
+
+
+def new_board(size: int, widest: int) -> Integers:
+    """For SGD's team: a header, the job, two cache lines for each member, then its list of rows."""
+    board = np.zeros(BOARD_STATES + size * (2 * ALIGNMENT + widest), np.int64)
+    board[:2] = size, widest
+    return board
 
 
 def block_view(memory: Floats, offset: int, rows: int, columns: int, *, pad: bool = True) -> Floats:

@@ -49,7 +49,7 @@ def _linker() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     if sys.platform == "win32":  # a process may hold several C libraries, and this is Python's
-        for name in "exp", "log", "pow":
+        for name in "exp", "log", "pow", "tanh":
             define_symbol(name, ctypes.cast(ctypes.cdll.ucrtbase[name], ctypes.c_void_p).value or 0)
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)

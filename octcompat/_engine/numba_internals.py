@@ -127,21 +127,13 @@ def dispatcher(function: Function) -> Any:
     return compiled
 
 
-def only_for(compiled: Any, argument_types: tuple[Any, ...]) -> Any:
-    """Compile a dispatcher for these types, to which it then converts its arguments."""
-    compiled.compile(argument_types)
-    compiled.disable_compile()
-    return compiled
-
-
 class _Draft(JITCodeLibrary):  # type: ignore[misc]
     """Code that is only a part of other code. Numba would optimise and assemble each part."""
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, *modules: Any) -> None:
         pass
 
-    def _optimize_final_module(self) -> None:
-        pass
+    _optimize_final_module = _optimize_functions
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
@@ -172,7 +164,7 @@ def inlined(function: Function) -> Function:
 
         return draft.signature, emit
 
-    return _intrinsic_like(function, declare, [*inspect.signature(function).parameters])
+    return _intrinsic_like(function, declare)
 
 
 def object_code(
@@ -240,9 +232,8 @@ def python_entry(context: Any, module: Any, name: str, signature: Any, run: Func
         if kind == types.boolean:
             return builder.trunc(python.object_istrue(value), ir.IntType(1))
         if not isinstance(kind, types.Array):
-            return (python.long_as_longlong if kind == types.int64 else python.float_as_double)(
-                value
-            )
+            convert = python.long_as_longlong if kind == types.int64 else python.float_as_double
+            return convert(value)
         expect(call(builder, "PyObject_IsInstance", ir.IntType(32), value, ndarray), 1)
         expect(member(value, 1, ir.IntType(32)), kind.ndim)
         expect(member(member(value, 5, _OBJECT), 3, _INT), 8)  # the dtype's item size
@@ -268,7 +259,7 @@ def shared(function: Function, name: str, signature: Any) -> Function:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return call(builder, name, context.get_value_type(signature.return_type), *values)
 
-    return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
+    return _intrinsic_like(function, lambda *_: (signature, emit))
 
 
 def shared_on_demand(function: Function, name: str, signature: Any) -> Function:
@@ -289,14 +280,11 @@ def shared_on_demand(function: Function, name: str, signature: Any) -> Function:
             builder.store(builder.call(address, values), outcome)
         return builder.load(outcome)
 
-    return _fixed_intrinsic(function, signature, emit, [*inspect.signature(function).parameters])
+    return _intrinsic_like(function, lambda *_: (signature, emit))
 
 
-def _fixed_intrinsic(like: Function, signature: Any, emit: Function, names: list[str]) -> Function:
-    return _intrinsic_like(like, lambda *_: (signature, emit), names)
-
-
-def _intrinsic_like(like: Function, declare: Function, names: list[str]) -> Function:
+def _intrinsic_like(like: Function, declare: Function, skipped: int = 0) -> Function:
+    names = [*inspect.signature(like).parameters][skipped:]
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, kind) for name in ("typing_context", *names)]
     vars(declare)["__signature__"] = inspect.Signature(parameters)  # Numba counts them
@@ -326,8 +314,7 @@ def machine_code(signature: Any) -> Callable[[Function], Function]:
             result = generate(builder, *unpacked)
             return context.get_dummy_value() if result is None else result
 
-        _, *names = inspect.signature(generate).parameters
-        return _fixed_intrinsic(generate, signature, emit, names)
+        return _intrinsic_like(generate, lambda *_: (signature, emit), skipped=1)
 
     return decorate
 

@@ -10,16 +10,7 @@ import numpy as np
 
 from octcompat._engine import compiled
 from octcompat._engine.batch import WORK_PER_CALL, BatchPass, prepare
-from octcompat._engine.layout import (
-    ALIGNMENT,
-    BOARD_DISMISSED,
-    BOARD_SIZE,
-    BOARD_STATES,
-    BOARD_WIDEST,
-    Floats,
-    Integers,
-    padded,
-)
+from octcompat._engine.layout import BOARD_DISMISSED, Floats, new_board, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._engine.records import NO_FLOATS, Descent, Visits
@@ -31,17 +22,6 @@ _DRAWS_PER_CALL, _CALLS_PER_GROUP = 2**16, 16
 VISITS_PER_REPORT = 500
 
 VisitReport = Callable[[int, float], None]
-
-
-def _new_board(size: int, widest: int) -> Integers:
-    """For a team of `size` members and matrices of up to `widest` rows."""
-    if size > 1:
-        compiled.require("team.regroup", "team._do_share")
-    lists = BOARD_STATES + 2 * ALIGNMENT * size
-    board = np.zeros(lists + (size + 1) * widest, np.int64)
-    board[BOARD_SIZE], board[BOARD_WIDEST] = size, widest
-    board[lists : lists + widest] = np.arange(widest)
-    return board
 
 
 class _Descent:
@@ -57,7 +37,9 @@ class _Descent:
         team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
         self.overlaps = self.team_size == 1 and self.batch.parts > 1
-        if self.overlaps:
+        if self.team_size > 1:
+            compiled.require("team.regroup", "team._do_share")
+        elif self.overlaps:
             copy = Network(network.widths, network.activations)
             self.scorer = BatchPass(copy, problem, 1, scales)
         largest = max(padded(a) * padded(b) for a, b in itertools.pairwise(network.widths))
@@ -73,7 +55,7 @@ class _Descent:
 
     def _descend(self, visits: Visits) -> float:
         batch, state, size = self.batch, self.state, spinning_team.size(self.team_size)
-        board, result = _new_board(size, len(state.zeros)), [0.0]
+        board, result = new_board(size, len(state.zeros)), [0.0]
 
         def work(part: int, parts: int) -> None:
             if part:
@@ -134,17 +116,12 @@ def train(
     report: VisitReport | None = None,
 ) -> History:
     """Train in place. `report(visit, mean_loss)` is called every `VISITS_PER_REPORT` visits."""
-    descent, rows, epochs = (
-        _Descent(network, problem, settings),
-        len(problem.X),
-        settings.iterations,
-    )
+    descent = _Descent(network, problem, settings)
+    rows, epochs = len(problem.X), settings.iterations
     epoch_work = rows * descent.row_work
     short = epoch_work < _WORK_SCORED_INSIDE and report is None
     calls = 1 if short else _CALLS_PER_GROUP if descent.overlaps and report is None else 0
-    fitting = min(
-        calls * WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), calls * _DRAWS_PER_CALL // rows
-    )
+    fitting = calls * min(WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), _DRAWS_PER_CALL // rows)
     together = 1 if problem.l2 else max(1, fitting)  # an epoch's penalty needs that epoch's weights
     every = observer.every if observer else None
     means, done, diverged_at = np.empty((epochs, 2)), 0, None

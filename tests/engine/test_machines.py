@@ -21,17 +21,28 @@ for solver in ("sgd", "lbfgs"):
         digest.update(part.tobytes())
 print(digest.hexdigest())
 """
+OTHER_WIDTH = """
+from octcompat._engine import layout
+width = {4: 8, 8: 4}[layout.lanes()]
+layout.lanes = lambda: width
+"""
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
-@pytest.mark.parametrize(("cpu", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])
-def test_narrower_vectors_give_the_same_bits(tmp_path, cpu, features):
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 processor")
+def test_the_plainest_processor_gives_the_same_bits(tmp_path):
     other = {
-        "NUMBA_CPU_NAME": cpu,
-        "NUMBA_CPU_FEATURES": features,
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
         "NUMBA_CACHE_DIR": str(tmp_path),
     }
     assert run_python(FINGERPRINT, **other).stdout == run_python(FINGERPRINT).stdout
+
+
+@pytest.mark.slow
+def test_vectors_of_the_other_width_give_the_same_bits(tmp_path):
+    other = run_python(OTHER_WIDTH + FINGERPRINT, NUMBA_CACHE_DIR=str(tmp_path))
+    assert other.stdout == run_python(FINGERPRINT).stdout
 
 
 def test_the_cache_notices_an_edit_to_a_subroutine_in_another_file(tmp_path):

@@ -46,8 +46,8 @@ print(oc.fcnnpredict(Mdl, X, nargout=2)[1].tobytes().hex())
 """
 LITTLE_KERNELS = """
 import numpy as np
-from octcompat._engine.compiler import Pointer, kernel, linked, record_kernel, typed_kernel
-from octcompat._engine.kernels.machine import VECTOR, start_of
+from octcompat._engine.compiler import Pointer, kernel, linked, record_kernel
+from octcompat._engine.kernels.machine import start_of
 from octcompat._engine.layout import Floats
 
 @linked
@@ -58,15 +58,15 @@ def double(values: Pointer) -> float:
 def plain(values):
     return double(start_of(values + 1))
 
-@typed_kernel(VECTOR)
-def typed(values):
+@kernel
+def direct(values):
     return double(start_of(values))
 
 @record_kernel
 def unchecked(values: Floats) -> float:
     return double(start_of(values))
 
-print(plain(np.ones(1)), typed(np.ones(1)), unchecked(np.ones(1)))
+print(plain(np.ones(1)), direct(np.ones(1)), unchecked(np.ones(1)))
 """
 
 

@@ -3,11 +3,7 @@
 import math
 
 from octcompat._engine.codes import Loss
-from octcompat._engine.compiler import (
-    Pointer,
-    linked,
-    subroutine,
-)
+from octcompat._engine.compiler import Pointer, linked, subroutine
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
 from octcompat._engine.kernels.machine import whole_vectors

@@ -13,7 +13,7 @@ from octcompat._engine.compiler import (
     machine_type,
     subroutine,
 )
-from octcompat._engine.layout import ALIGNMENT, Floats, Layer, Matrix, lanes
+from octcompat._engine.layout import ALIGNMENT, Layer, lanes
 from octcompat._engine.loader import cpu_features
 from octcompat._engine.numba_internals import (
     at,
@@ -31,9 +31,6 @@ __all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
 LANES = lanes()
 HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
 LAYER_FIELDS = len(Layer._fields)
-
-VECTOR, INPUT_MATRIX = machine_type(Floats, arrays=True), machine_type(Matrix, arrays=True)
-INPUT_VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 
 _INT, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
 _LINE_BYTES = 8 * ALIGNMENT

@@ -21,9 +21,9 @@ from octcompat._engine.kernels.machine import (
     start_of,
     with_pointers,
 )
-from octcompat._engine.kernels.team import is_shared, regroup, row_lists, share_visit
+from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_visit
 from octcompat._engine.kernels.vectors import finite_run
-from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
+from octcompat._engine.kernels.visit import Visit, update_and_apply
 from octcompat._engine.layout import ALIGNMENT, Floats, Integers
 from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Workspace
 
@@ -39,7 +39,7 @@ class Turn(NamedTuple):
     shrink: float
     bias_shrink: float
     board: IndexPointer
-    lists: RowLists
+    listed: IndexPointer
 
 
 @linked
@@ -55,7 +55,7 @@ def _do(visit: Visit, team: int, turn: Turn) -> None:
     if is_shared(turn.board, team):
         share_visit(turn.board, visit)
     else:
-        update_and_apply(visit, turn.lists)
+        update_and_apply(visit, turn.listed)
 
 
 @subroutine
@@ -164,7 +164,7 @@ def descend(
     space, rows = with_pointers(workspace), with_pointers(data)
     rate, shrink, bias_shrink, order, zeros, spare = with_pointers(descent)
     start, stop, uniforms, scored_epochs, totals, with_loss, running_loss = with_pointers(visits)
-    last, lists = layer_at(space.layers, space.depth - 1), row_lists(board, 0)
+    last, listed = layer_at(space.layers, space.depth - 1), row_list(board, 0)
     for epoch in range(max(1, scored_epochs)):
         if start == 0:
             _shuffle(order, rows.rows, at(uniforms, epoch * (rows.rows - 1)))
@@ -175,7 +175,7 @@ def descend(
             _prefetch_row(rows, order[min(visit + _PREFETCH_AHEAD, stop - 1)], inputs, last.neurons)
             sample = at(rows.X, row * rows.row_step)
             factors = (1.0, 1.0) if visit == start else (shrink, bias_shrink)
-            turn = Turn(now, rate, factors[0], factors[1], board, lists)
+            turn = Turn(now, rate, factors[0], factors[1], board, listed)
             _forward(space, sample, old_sample, turn)
             if visit == stop:  # this pass only applied the last update
                 break

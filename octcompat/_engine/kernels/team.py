@@ -20,22 +20,13 @@ from octcompat._engine.compiler import (
     subroutine,
 )
 from octcompat._engine.kernels.machine import at, call, machine_code, start_of
-from octcompat._engine.kernels.visit import RowLists, Visit, update_and_apply
-from octcompat._engine.layout import (
-    ALIGNMENT,
-    BOARD_DISMISSED,
-    BOARD_JOB,
-    BOARD_SIZE,
-    BOARD_STATES,
-    BOARD_WIDEST,
-    Integers,
-)
+from octcompat._engine.kernels.visit import Visit, update_and_apply
+from octcompat._engine.layout import ALIGNMENT, BOARD_DISMISSED, BOARD_STATES, Integers
 from octcompat._engine.numba_internals import record_reader, write_record
 
+_SIZE, _WIDEST, _JOB = 0, 1, 16  # places on the board
 _IDLE, _POSTED, _BEGUN = 0, 1, 2
 _SPINS_BETWEEN_YIELDS = 4096
-
-
 _read_job = record_reader(machine_type(Visit))
 
 
@@ -74,20 +65,19 @@ def _state(board: IndexPointer, member: int) -> Any:
 
 
 @subroutine
-def row_lists(board: IndexPointer, member: int) -> RowLists:
-    every = _state(board, board[BOARD_SIZE])
-    return RowLists(every, at(every, (member + 1) * board[BOARD_WIDEST]))
+def row_list(board: IndexPointer, member: int) -> Any:
+    return at(_state(board, board[_SIZE]), member * board[_WIDEST])
 
 
 @subroutine
 def is_shared(board: IndexPointer, useful_team: int) -> bool:
-    return board[BOARD_SIZE] > 1 and useful_team > 1
+    return board[_SIZE] > 1 and useful_team > 1
 
 
 @subroutine
 def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
     """A member's first column, and how many it has."""
-    lines, size = (width + ALIGNMENT - 1) // ALIGNMENT, board[BOARD_SIZE]
+    lines, size = (width + ALIGNMENT - 1) // ALIGNMENT, board[_SIZE]
     low = lines * member // size * ALIGNMENT
     return low, min(width, lines * (member + 1) // size * ALIGNMENT) - low
 
@@ -99,39 +89,37 @@ def regroup(
     """Put each member's columns together, or else each core prefetches what another writes."""
     for j in range(rows * width):
         spare[j] = matrix[j]
-    for member in range(board[BOARD_SIZE]):
+    for member in range(board[_SIZE]):
         low, columns = _columns(board, member, width)
         for k in range(rows):
             plain, grouped = k * width + low, rows * low + k * columns
-            target, source = (
-                at(matrix, plain if undo else grouped),
-                at(spare, grouped if undo else plain),
-            )
+            target = at(matrix, plain if undo else grouped)
+            source = at(spare, grouped if undo else plain)
             for j in range(columns):
                 target[j] = source[j]
 
 
 @on_demand
 def _do_share(board: IndexPointer, member: int) -> None:
-    whole = _read_job(at(board, BOARD_JOB))
+    whole = _read_job(at(board, _JOB))
     low, columns = _columns(board, member, whole.width)
     share = Visit(
         at(whole.matrix, whole.rows * low), whole.rows, columns, whole.row_factors,
         at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.bias_factor,
         whole.inputs, at(whole.outputs, low),
     )  # fmt: skip
-    update_and_apply(share, row_lists(board, member))
+    update_and_apply(share, row_list(board, member))
     _announce(_state(board, member), _IDLE)
 
 
 @subroutine
 def share_visit(board: IndexPointer, visit: Visit) -> None:
     """Visit a regrouped matrix with the whole team."""
-    write_record(at(board, BOARD_JOB), visit)
-    for member in range(1, board[BOARD_SIZE]):
+    write_record(at(board, _JOB), visit)
+    for member in range(1, board[_SIZE]):
         _announce(_state(board, member), _POSTED)
     _do_share(board, 0)
-    for member in range(1, board[BOARD_SIZE]):
+    for member in range(1, board[_SIZE]):
         state, spins = _state(board, member), 0
         if _observe(state) == _POSTED and _claim(state):
             _do_share(board, member)

@@ -40,11 +40,8 @@ def momentum_step(
         parameters[j] -= rate * mean
     for index in range(len(table) // LAYER_FIELDS):
         layer = layer_at(start_of(table), index)
-        weights, stride, factors = (
-            at(start_of(parameters), layer.weights),
-            layer.stride,
-            start_of(spare),
-        )
+        weights, stride = at(start_of(parameters), layer.weights), layer.stride
+        factors = start_of(spare)
         for j in range(stride):
             factors[j] = _NORM_FLOOR
         for i in range(layer.inputs + 1):

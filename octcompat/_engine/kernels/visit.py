@@ -4,13 +4,7 @@ from typing import Any, NamedTuple
 
 from numba import types
 
-from octcompat._engine.compiler import (
-    INDEX_POINTER,
-    IndexPointer,
-    Pointer,
-    linked,
-    machine_type,
-)
+from octcompat._engine.compiler import INDEX_POINTER, IndexPointer, Pointer, linked, machine_type
 from octcompat._engine.kernels.machine import LANES, Vectors, machine_code
 
 _STRIP_VECTORS = 8
@@ -37,11 +31,6 @@ class Visit(NamedTuple):
     outputs: Pointer
 
 
-class RowLists(NamedTuple):
-    every: IndexPointer  # counts from 0
-    chosen: IndexPointer  # room for as many
-
-
 def _emit_strip(
     builder: Any, visit: Any, column: Any, listed: Any, count: Any, vectors: int
 ) -> None:
@@ -63,6 +52,7 @@ def _emit_strip(
     totals = [simd.accumulator(descend(biases, bias_factors, j)) for j in range(vectors)]
     with simd.loop(count) as loop:
         k = builder.load(builder.gep(listed, [loop.index]))
+        k = builder.select(builder.icmp_signed("==", count, visit.rows), loop.index, k)
         row = simd.row(matrix, k, visit.width)
         row_factors = simd.repeat(builder.load(builder.gep(visit.row_factors, [k])))
         values = simd.repeat(builder.load(builder.gep(visit.inputs, [k])))
@@ -74,17 +64,18 @@ def _emit_strip(
 
 @machine_code(types.void(machine_type(Visit), types.int64, types.int64, INDEX_POINTER, types.int64))
 def _strip(builder: Any, visit: Any, column: Any, vectors: Any, listed: Any, count: Any) -> None:
-    """Some vectors of a visit from one column on, over `count` listed rows."""
+    """Some vectors of a visit from one column on, over every row or `count` listed ones."""
     for known in range(1, _STRIP_VECTORS + 1):
         with builder.if_then(builder.icmp_signed("==", vectors, vectors.type(known))):
             _emit_strip(builder, visit, column, listed, count, known)
 
 
 @linked
-def update_and_apply(visit: Visit, lists: RowLists) -> None:
-    listed, count = lists.every, visit.rows
+def update_and_apply(visit: Visit, listed: IndexPointer) -> None:
+    """`listed` is room for a number for each row."""
+    count = visit.rows
     if visit.width >= _SKIP_ZEROS_FROM_WIDTH:
-        listed, count = lists.chosen, 0
+        count = 0
         for k in range(visit.rows):
             listed[count] = k
             count += abs(visit.row_factors[k]) + abs(visit.inputs[k]) != 0.0
