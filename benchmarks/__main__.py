@@ -6,24 +6,19 @@ import pkgutil
 import statistics
 
 import benchmarks
-from benchmarks.timing import Row
+from benchmarks.timing import Row, duration, times
 from octcompat.parity import Octave
 
 AREAS = [
     module.name
     for module in pkgutil.iter_modules(benchmarks.__path__)
-    if module.name not in ("__main__", "timing")
+    if module.name not in ("__main__", "summary", "timing")
 ]
-
-
-def duration(seconds: float) -> str:
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
 def speed_up(row: Row, peer: str) -> str:
     ratio = row.ratio(peer)
-    text = f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
+    text = times(ratio)
     missed = ratio < row.targets.get(peer, 0)
     return f"{text} (target {row.targets[peer]:g}x)" if missed else text
 
@@ -37,7 +32,22 @@ def line(row: Row) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(AREAS)}")
-    chosen = parser.parse_args().areas or AREAS
+    parser.add_argument(
+        "--summary",
+        action="store_true",
+        help="only the rows of docs/performance.md; draws its chart",
+    )
+    parser.add_argument("--record", action="store_true", help="with --summary: refill that page")
+    options = parser.parse_args()
+    if options.summary and options.areas:
+        parser.error("--summary takes no areas")
+    if options.record and not options.summary:
+        parser.error("--record needs --summary")
+    if options.summary:
+        with Octave() as octave:
+            importlib.import_module("benchmarks.summary").report(octave, options.record)
+        return
+    chosen = options.areas or AREAS
     if unknown := set(chosen) - set(AREAS):
         parser.error(f"unknown area: {', '.join(unknown)}")
     print(

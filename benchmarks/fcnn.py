@@ -9,7 +9,7 @@ import pandas as pd
 import octcompat as oc
 from benchmarks.timing import Row, octave_time, python_time
 
-DIGITS = "examples/data/digits.mat"
+DIGITS_FILE = "examples/data/digits.mat"
 CONVERSIONS = {
     "": np.ascontiguousarray,
     "Fortran order": np.asfortranarray,
@@ -27,7 +27,7 @@ class Shape:
     epochs: int
     activation: str = "relu"
     form: str = ""
-    targets: tuple[float, float, float] = (10, 10, 10)  # SGD, L-BFGS, fcnnpredict
+    targets: tuple[float, float, float] = (12, 12, 12)  # SGD, L-BFGS, fcnnpredict
 
     def __str__(self) -> str:
         layers = " ".join(map(str, self.hidden))
@@ -44,8 +44,8 @@ class Shape:
                 oc.grp2idx(iris.species),
             )
         if self.form == "digits":
-            digits = oc.load(DIGITS)
-            setup = f"""load {DIGITS}; Y = double (labels(:)) + 1;
+            digits = oc.load(DIGITS_FILE)
+            setup = f"""load {DIGITS_FILE}; Y = double (labels(:)) + 1;
               X = double (reshape (images, 64, [])') / 16;"""
             return setup, digits.images.reshape(64, -1, order="F").T / 16, digits.labels + 1.0
         oc.rng(0)
@@ -57,11 +57,14 @@ class Shape:
         return setup + "X = single (X);" * (self.form == "float32"), CONVERSIONS[self.form](X), Y
 
 
+IRIS = Shape(150, 4, (10,), 3, 100, targets=(40, 35, 12))
+DIGITS = Shape(1797, 64, (64, 32), 10, 20, form="digits", targets=(25, 40, 12))
+WIDE = Shape(2000, 784, (128,), 10, 5, targets=(35, 40, 12))
 SHAPES = [
-    Shape(150, 4, (10,), 3, 100, targets=(25, 15, 10)),
-    Shape(1797, 64, (64, 32), 10, 20, form="digits", targets=(15, 20, 20)),
-    Shape(1797, 64, (64, 32), 10, 20, targets=(15, 20, 20)),
-    Shape(2000, 784, (128,), 10, 5, targets=(15, 25, 20)),
+    IRIS,
+    DIGITS,
+    WIDE,
+    Shape(1797, 64, (64, 32), 10, 20),
     *(
         Shape(3000, 40, (50, 20), 6, 10, name)
         for name in ("linear", "sigmoid", "relu", "tanh", "softmax", "lrelu", "elu", "gelu")
@@ -73,7 +76,7 @@ SHAPES = [
     Shape(5000, 30, (40,), 200, 5),
     *(Shape(10_000, 100, (30,), 5, 5, form=form) for form in CONVERSIONS),
     Shape(100_000, 8, (12,), 3, 3),
-    Shape(1_000_000, 8, (12,), 3, 3),
+    Shape(1_000_000, 8, (12,), 3, 1),
 ]
 _TRAIN = """rand ('state', 1);
   fcnntrain (X, Y, sizes, name, 'softmax', 2, 0.01, epochs, false, 1, options)"""
@@ -92,12 +95,15 @@ def measure_shape(octave, shape: Shape) -> Iterator[Row]:
         return oc.fcnntrain(X, Y, sizes, name, "softmax", 2, 0.01, epochs, False, 1, options, rng=1)
 
     for solver, title, target in zip(
-        ("sgd", "lbfgs"), ("SGD", "L-BFGS"), shape.targets, strict=False
+        ("sgd", "lbfgs"),
+        ("SGD, {} epochs", "L-BFGS, up to {} iterations"),
+        shape.targets,
+        strict=False,
     ):
         theirs = octave_time(octave, _TRAIN, {**inputs, "options": {"Solver": solver}}, setup)
         ours = python_time(lambda solver=solver: train(solver))
         yield Row(
-            f"fcnntrain, {title}, {shape.epochs}",
+            f"fcnntrain, {title.format(shape.epochs)}",
             str(shape),
             ours,
             {"Octave": theirs},

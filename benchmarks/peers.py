@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.timing import Row, python_time
 
 ITERATIONS, CLASSES, PREDICTED_ROWS = 30, 5, 20_000
+ITERATION = "fitcnet, one iteration"
 # Rows, inputs and hidden layers.
 JAX_SHAPES = [(3000, 5, [10]), (2000, 60, [64, 32]), (2000, 280, [100]), (2000, 750, [128])]
 DEEP_SHAPE, DEEP_ITERATIONS = (3000, 12, [9, 9, 9, 9]), 200
@@ -108,14 +109,16 @@ def beside_jax(shapes=JAX_SHAPES) -> Iterator[Row]:
         return
     for shape in shapes:
         ours, theirs = alone(time_ours, *shape), alone(time_jax, *shape)
-        yield Row("fitcnet, one L-BFGS iteration", label(*shape), ours[0], {"JAX": theirs[0]})
-        yield Row("predict", label(PREDICTED_ROWS, *shape[1:]), ours[1], {"JAX": theirs[1]})
+        yield Row(ITERATION, label(*shape), ours[0], {"JAX": theirs[0]}, {"JAX": 2})
+        yield Row(
+            "predict", label(PREDICTED_ROWS, *shape[1:]), ours[1], {"JAX": theirs[1]}, {"JAX": 1.5}
+        )
 
 
 def beside_scikit_learn() -> Row:
     job = (*DEEP_SHAPE, "tanh", DEEP_ITERATIONS)
     ours, peers = alone(time_ours, *job)[0], {"scikit-learn": alone(time_scikit_learn, *job)}
-    return Row("fitcnet, one L-BFGS iteration", label(*DEEP_SHAPE, "tanh"), ours, peers)
+    return Row(ITERATION, label(*DEEP_SHAPE, "tanh"), ours, peers, {"scikit-learn": 3})
 
 
 def measure(octave) -> Iterator[Row]:

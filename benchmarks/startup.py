@@ -62,10 +62,10 @@ def lesson() -> Iterator[Row]:
     ours = [sys.executable, "-c", LESSON]
     theirs = [*shlex.split(find_octave()), "--quiet", "--norc", "--eval", OCTAVE_LESSON]
     peers = {"Octave": process_time(theirs, 5)}
-    yield Row("a whole lesson", "iris, a new process", process_time(ours, 6), peers)
+    yield Row("a whole lesson", "iris, a new process", process_time(ours, 6), peers, {"Octave": 2})
     with tempfile.TemporaryDirectory() as caches:
         first = min(process_time(ours, 1, NUMBA_CACHE_DIR=f"{caches}/{run}") for run in range(2))
-    yield Row("a whole lesson", "iris, the first time ever", first, peers)
+    yield Row("a whole lesson", "iris, the first time ever", first, peers, {"Octave": 0.3})
 
 
 def measure(octave) -> Iterator[Row]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 BUDGET_SECONDS = 0.4
 FEWEST_RUNS = 2
+ONCE_FROM_SECONDS = 1.0  # Octave compiles nothing, so one long run is as good as two
 
 # tic and toc resolve a microsecond, so quick calls are timed in bursts.
 _OCTAVE_LOOP = """
 {setup};
 t__ = tic; {code}; first__ = toc (t__);
 burst__ = ceil (1e-3 / max (first__, 1e-6)); best__ = first__; runs__ = 1; all__ = tic;
-while (runs__ < fewest__ || toc (all__) < budget__)
+while (first__ < once__ && (runs__ < fewest__ || toc (all__) < budget__))
   t__ = tic; for i__ = 1:burst__, {code}; end
   best__ = min (best__, toc (t__) / burst__); runs__++;
 end
@@ -31,6 +32,15 @@ class Row:
 
     def ratio(self, peer: str) -> float:
         return self.peers[peer] / self.ours
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.{1 if ratio >= 0.95 else 2}f}x"
 
 
 def python_time(function: Callable[[], object]) -> float:
@@ -52,6 +62,6 @@ def octave_time(
     octave, code: str, inputs: Mapping[str, object] | None = None, setup: str = ""
 ) -> float:
     """Seconds per run of `code`, timed inside Octave. `setup` runs once, untimed."""
-    limits = {"fewest__": FEWEST_RUNS, "budget__": BUDGET_SECONDS}
+    limits = {"fewest__": FEWEST_RUNS, "budget__": BUDGET_SECONDS, "once__": ONCE_FROM_SECONDS}
     script = _OCTAVE_LOOP.format(setup=setup or "1", code=code)
     return float(octave.run(script, {**(inputs or {}), **limits}, "best__"))
