@@ -17,8 +17,8 @@ DRAWS = [
     ("rand", (1000, 1000), partial(NUMPY.rand, 1000, 1000)),
     ("randn", (), NUMPY.randn),
     ("randn", (10, 5), partial(NUMPY.randn, 10, 5)),
-    ("randn", (3000, 1), partial(NUMPY.randn, 3000, 1)),
     ("randn", (1000, 1000), partial(NUMPY.randn, 1000, 1000)),
+    ("randn", (3000, 1), partial(NUMPY.randn, 3000, 1)),  # with nothing left that was read ahead
     ("randi", (6,), partial(NUMPY.randint, 1, 7)),
     ("randi", (6, 10, 5), partial(NUMPY.randint, 1, 7, (10, 5))),
     ("randi", (6, 1000, 1000), partial(NUMPY.randint, 1, 7, (1000, 1000))),

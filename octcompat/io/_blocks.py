@@ -1,5 +1,6 @@
 """Turning large values into bytes a block at a time, so that memory stays flat."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -87,7 +88,7 @@ def stack_if_alike(elements: list[Any]) -> Array | None:
 
 def framed(header: bytes, stack: Array, padding: int = 0) -> bytes:
     """Each matrix of a stack in Octave's order, between a header and some zeros."""
-    count, little = len(stack), stack.dtype.newbyteorder("<")
-    data = stack.transpose(0, 2, 1).astype(little, order="C").reshape(count, -1).view(np.uint8)
+    count, size, little = len(stack), math.prod(stack.shape[1:]), stack.dtype.newbyteorder("<")
+    data = stack.transpose(0, 2, 1).astype(little, order="C").reshape(count, size).view(np.uint8)
     headers = np.broadcast_to(np.frombuffer(header, np.uint8), (count, len(header)))
     return np.hstack([headers, data, np.zeros((count, padding), np.uint8)]).tobytes()

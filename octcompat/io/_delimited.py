@@ -171,7 +171,8 @@ class DelimitedText(Grid):
         )
         if frame.shape[1] != layout.width:
             raise ValueError
-        if not self._is_regular(body, frame) and len(frame) != _count(self.data_rows(layout)):
+        rows = self.data_rows(layout)  # read only if they must be counted
+        if not self._is_regular(body, frame) and len(frame) != sum(1 for _ in rows):
             raise ValueError
         if len(numeric) == layout.width:
             return list(map(_exact, frame.to_numpy().T))
@@ -297,10 +298,6 @@ def _exact(numbers: Array) -> Array:
 
 def _gaps(cells: Any) -> Any:
     return cells.isna().to_numpy() | (cells == "").to_numpy(bool)
-
-
-def _count(items: Iterable[object]) -> int:
-    return sum(1 for _ in items)
 
 
 def _offset(text: str, lines: int) -> int:

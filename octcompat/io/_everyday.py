@@ -149,13 +149,13 @@ def make_exact(value: Any, level: Level) -> Any:
     """
     if isinstance(value, np.ndarray):
         return _exact_array(value, level)
-    if isinstance(value, float | bool):
+    if isinstance(value, (float, bool)):
         return np.array(value, ndmin=2)
     if isinstance(value, FunctionHandle):
         return _exact_handle(value, level)
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         return decode(value) if isinstance(value, bytes) else str.__str__(value)
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if isinstance(value, (np.datetime64, np.timedelta64)):
         return _exact_array(np.array(value), level)
     if isinstance(value, _NUMBERS):
         return _exact_array(_numbers_array([value]), level)
@@ -164,6 +164,10 @@ def make_exact(value: Any, level: Level) -> Any:
     if isinstance(value, Map):
         parts = {"keys": cell(list(value)), "values": cell(list(value.values()))}
         return _exact_object("containers.Map", parts, level)
+    if hasattr(type(value), "tocsc"):
+        return _exact_sparse(value)
+    if (fields := as_struct(value)) is not None:
+        return struct(_exact_fields(fields, level))
     if isinstance(value, StructArray):
         return _exact_struct_array(value, level)
     if isinstance(value, list) and type(value).__name__ == "Cell":  # core's, which lies above
@@ -178,10 +182,6 @@ def make_exact(value: Any, level: Level) -> Any:
         import pandas as pd
 
         return _exact_column(pd.Series([value]), level)
-    if hasattr(value, "tocsc"):
-        return _exact_sparse(value)
-    if (fields := as_struct(value)) is not None:
-        return struct(_exact_fields(fields, level))
     if isinstance(value, MatlabObject):
         raise FileError(
             f"it holds only a placeholder for an object of class {value.class_name!r}, which "

@@ -82,8 +82,8 @@ def number_rows(array: Array, columns: int) -> Iterator[Any]:
     written = 0
     for block in row_major_blocks(array):
         text = number_lines(block)
-        if columns == 1:
-            yield text
+        if columns == 1 or columns == block.size == array.size:
+            yield text.replace(b"\n", b" ", columns - 1)
         else:
             characters = np.frombuffer(text.replace(b"\n", b" "), np.uint8).copy()
             ends = np.flatnonzero(characters == ord(" "))
@@ -106,7 +106,7 @@ def number_lines(numbers: Array) -> bytes:
     if not numbers.size:
         return b""
     with np.errstate(invalid="ignore"):  # a signalling NaN
-        wide = np.require(numbers, _WIDEST[numbers.dtype.kind], ["C", "A", "E"])
+        wide = numbers.astype(_WIDEST[numbers.dtype.kind], "C", copy=not numbers.flags.aligned)
     listed = orjson.dumps(wide, option=orjson.OPT_SERIALIZE_NUMPY)
     text = (listed[1:-1].replace(b",", b"\n") + b"\n").replace(b".0\n", b"\n")
     if b"n" not in text:

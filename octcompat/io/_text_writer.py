@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from octcompat.io._blocks import cell_bytes, column_major_bytes
+from octcompat.io._blocks import cell_bytes, column_major_bytes, framed
 from octcompat.io._native import CELL_ELEMENT, type_name
 from octcompat.io._numbers import number_lines, number_rows
 from octcompat.io._values import (
@@ -58,6 +58,7 @@ def _value_bytes(name: str, value: Any) -> Iterator[Any]:
         yield from number_rows(value, value.shape[1] or 1) if by_row else number_rows(value.T, 1)
 
 
+@functools.lru_cache(maxsize=256)
 def _array_header(name: str, dtype: np.dtype[Any], shape: Shape) -> tuple[bytes, bool]:
     """The header, and whether the numbers follow row by row or in one column."""
     if shape == (1, 1):
@@ -104,8 +105,8 @@ def _chars(name: str, chars: Array) -> Iterator[Any]:
         yield from column_major_bytes(chars)
         return
     yield b"# elements: %d" % len(chars)
-    label = np.frombuffer(b"\n# length: %d\n" % chars.shape[1], CHAR)
-    yield np.hstack([np.broadcast_to(label, (len(chars), len(label))), chars]).tobytes()
+    label = b"\n# length: %d\n" % chars.shape[1]
+    yield label + chars.tobytes() if len(chars) == 1 else framed(label, chars[:, None])
 
 
 def _fields(fields: Mapping[str, Any]) -> Iterator[Any]:
