@@ -17,7 +17,7 @@ _TOPICS = (
     *("arrays", "containers", "elementwise", "environment", "formatting", "indexing"),
     *("linalg", "operators", "reductions", "sets", "showing", "statistics", "strings"),
     *("integers", "optimization", "scanning", "session", "signals", "toolboxes"),
-    *("categoricals", "objects", "tables"),
+    *("categoricals", "maps", "objects", "tables"),
 )
 # The names that are not Octave functions, and so not in `FUNCTIONS`.
 _LANGUAGE = {
@@ -46,6 +46,7 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.integers import *  # noqa: F403
     from octcompat.core.language import *  # noqa: F403
     from octcompat.core.linalg import *  # noqa: F403
+    from octcompat.core.maps import *  # noqa: F403
     from octcompat.core.objects import *  # noqa: F403
     from octcompat.core.operators import *  # noqa: F403
     from octcompat.core.optimization import *  # noqa: F403

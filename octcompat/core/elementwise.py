@@ -7,8 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from octcompat._octave.errors import OctaveError
+from octcompat.core.indexing import index
 from octcompat.core.libm import apply
-from octcompat.core.operators import aligned, arithmetic, mtimes, plus, power, rdivide, times
+from octcompat.core.operators import aligned, arithmetic, minus, mtimes, plus, power, rdivide, times
 from octcompat.core.registry import function, row
 from octcompat.core.values import (
     DOUBLE,
@@ -320,8 +321,10 @@ def factorial(n: Value) -> Value:
 
 
 @function()
-def polyval(p: Value, x: Value) -> Value:
-    """A polynomial's value at each element. The highest power comes first."""
+def polyval(p: Value, x: Value, fit: Value = None, mu: Value = None) -> Value:
+    """A polynomial's value at each element, with the highest power first. `mu` is `polyfit`'s."""
+    if mu is not None:
+        x = rdivide(minus(x, index(mu, 1)), index(mu, 2))
     coefficients, a = array(p), array(x)
     if coefficients.dtype.kind not in "fc" or (
         coefficients.size and coefficients.size not in coefficients.shape

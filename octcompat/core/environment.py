@@ -15,7 +15,7 @@ import numpy as np
 
 import octcompat._random as _random
 import octcompat.io as io
-from octcompat._octave.calls import octave_arity
+from octcompat._octave.calls import octave_arity, parse_options
 from octcompat._octave.errors import OctaveError, warn
 from octcompat.core.arrays import isequaln
 from octcompat.core.formatting import formatted
@@ -49,6 +49,7 @@ from octcompat.core.values import (
 from octcompat.io._values import struct
 
 stdout, stderr = 1, 2
+_FORMATS = ("-ascii", "-mat", "-text", "-binary")  # `load` tells them from the content
 _files: dict[int, IO[str]] = {}
 state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None), orders={}, last_error="")
 
@@ -240,7 +241,10 @@ def to_exact(x: Value) -> Value:
 @function()
 def load(path: Value, *names: Value) -> Value:
     """`octcompat.load`, with columns that stay n x 1."""
-    return from_exact(io.load(path, *names, squeeze=False))
+    path, *rest = [x for x in (path, *names) if not (isinstance(x, str) and x in _FORMATS)] or [
+        path
+    ]
+    return from_exact(io.load(path, *rest, squeeze=False))
 
 
 @function(0)
@@ -297,24 +301,31 @@ def _number_or_zero(word: str) -> float:
         return float(found[1].replace("NA", "nan")) if found else 0.0
 
 
-csvread = row("csvread", lambda path, *start: dlmread(path, ",", *start), "`dlmread` with commas.")
+csvread = row(
+    "csvread",
+    lambda path, *start: dlmread(path, ",", *(start[2:] or start)),
+    "`dlmread` with commas.",
+)
 
 
 @function(0)
-def dlmwrite(path: Value, x: Value, separator: Value = ",") -> Value:
-    """Write a matrix as delimited text, to 16 significant digits."""
-    a, mark = floats("dlmwrite", x), text("dlmwrite", separator).replace("%", "%%")
-    content = (
-        formatted("dlmwrite", mark.join(["%.16g"] * a.shape[1]) + "\n", [a.T]) if a.size else ""
+def dlmwrite(path: Value, x: Value, *options: Value) -> Value:
+    """Write delimited text. Takes a separator, `"-append"`, `delimiter`, `precision`."""
+    rest = [one for one in options if not (isinstance(one, str) and one == "-append")]
+    pairs = ["delimiter"] * (len(rest) % 2) + rest
+    given = parse_options("dlmwrite", pairs, {}, ("delimiter", "precision"))
+    a, mark = (
+        floats("dlmwrite", x),
+        text("dlmwrite", given.get("delimiter", ",")).replace("%", "%%"),
     )
-    with _opened("dlmwrite", path, "w") as file:
+    if not isinstance(form := given.get("precision", 16), str):
+        form = f"%.{whole('dlmwrite', form)}g"
+    content = formatted("dlmwrite", mark.join([form] * a.shape[1]) + "\n", [a.T]) if a.size else ""
+    with _opened("dlmwrite", path, "w" if len(rest) == len(options) else "a") as file:
         file.write(content)
 
 
-@function(0)
-def csvwrite(path: Value, x: Value) -> Value:
-    """`dlmwrite` with commas."""
-    dlmwrite(path, x)
+csvwrite = row("csvwrite", lambda path, x, *options: dlmwrite(path, x, *options), "`dlmwrite`.", 0)
 
 
 @function(0)
@@ -445,6 +456,8 @@ def warning(template: Value, *args: Value) -> Value:
         else:
             state.silenced -= state.silenced if chosen == "all" else {chosen}
         return SimpleNamespace(identifier=chosen, state=before)
+    if isinstance(template, str) and template in ("error", "query") and args:
+        raise OctaveError(f'warning: the state "{template}" is not supported here')
     if isinstance(template, SimpleNamespace) and hasattr(template, "state"):
         return warning(template.state, field(template, "identifier"))
     identifier, message = message_of("warning", template, args)

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from octcompat.core.matrices import inverse, solve
 from octcompat.core.operators import minus, mldivide, power, rdivide, times
 from octcompat.core.reductions import Along, sum
 from octcompat.core.registry import function, row
+from octcompat.core.statistics import mean, std
 from octcompat.core.sums import column_squares, ordered_sum
 from octcompat.core.values import (
     DOUBLE,
@@ -26,6 +28,7 @@ from octcompat.core.values import (
     numbers,
     read_size,
     text,
+    value,
     whole,
 )
 
@@ -224,9 +227,12 @@ def conv(x: Value, y: Value, shape: Value = "full") -> Value:
     )
 
 
-@function()
-def polyfit(x: Value, y: Value, n: Value) -> Value:
-    """The least-squares polynomial of degree `n`, highest power first."""
+@function(3)
+def polyfit(x: Value, y: Value, n: Value, *, nargout: int = 1) -> Value:
+    """The least-squares polynomial of degree `n`, highest power first.
+
+    Then a struct of `yf`, `df` and `normr`; and the mean and deviation by which `x` is then scaled.
+    """
     points, heights = (
         floats("polyfit", x).ravel("F"),
         floats("polyfit", y).reshape(-1, 1, order="F"),
@@ -237,8 +243,11 @@ def polyfit(x: Value, y: Value, n: Value) -> Value:
         raise OctaveError(
             "polyfit: N must be a non-negative integer, less than the number of points"
         )
-    q, r = np.linalg.qr(np.vander(points, degree + 1))
-    return solve(r, q.conj().T @ heights).T
+    mu = np.array([mean(points), std(points)] if nargout > 2 else [0, 1], points.dtype)
+    q, r = np.linalg.qr(powers := np.vander((points - mu[0]) / mu[1], degree + 1))
+    fitted = powers @ (p := solve(r, q.conj().T @ heights))
+    fit = {"yf": value(fitted.T if len(array(y)) == 1 else fitted), "df": len(points) - degree - 1}
+    return p.T, SimpleNamespace(**fit, normr=norm(fitted - heights)), mu
 
 
 @function()
@@ -302,6 +311,9 @@ def eig(x: Value, y: Value = None, *, nargout: int = 1) -> Value:
     from scipy import linalg
 
     a = _matrix("eig", x, square=True, finite=True)
+    form, y = (y, None) if isinstance(y, str) else ("vector" if nargout < 2 else "matrix", y)
+    if form not in ("vector", "matrix"):
+        raise OctaveError(f'eig: the option "{form}" is not supported here')
     b = None if y is None else _matrix("eig", y, square=True, finite=True)
     if b is not None and b.shape != a.shape:
         raise OctaveError("eig: nonconformant matrices")
@@ -315,7 +327,8 @@ def eig(x: Value, y: Value = None, *, nargout: int = 1) -> Value:
         values, vectors = linalg.eig(a, b)
         if b is not None:
             vectors /= (np.abs(vectors.real) + np.abs(vectors.imag)).max(0)
-    return values[:, None] if nargout < 2 else (vectors, np.diag(values))
+    values = values[:, None] if form == "vector" else np.diag(values)
+    return values if nargout < 2 else (vectors, values)
 
 
 @function(2)

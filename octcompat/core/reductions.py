@@ -26,6 +26,7 @@ from octcompat.core.values import (
     numbers,
     padded,
     reals,
+    text,
     texts,
     type_name,
     whole,
@@ -467,15 +468,18 @@ def sort(x: Value, *options: Value, nargout: int = 1) -> Value:
 
 
 @function(2)
-def sortrows(x: Value, columns: Value = None, *, nargout: int = 1) -> Value:
-    """The rows in order of the given columns; a negative one descends."""
+def sortrows(x: Value, columns: Value = None, way: Value = "ascend", *, nargout: int = 1) -> Value:
+    """The rows in order of the given columns; a negative one descends, or with `"descend"` all."""
+    columns, way = (None, columns) if isinstance(columns, str) else (columns, way)
+    if text("sortrows", way) not in ("ascend", "descend"):
+        raise OctaveError('sortrows: the direction must be "ascend" or "descend"')
     if (a := array(x)).ndim > 2:
         raise OctaveError("sortrows: A must be a 2-D matrix")
     chosen = range(1, a.shape[1] + 1) if columns is None else elements(reals("sortrows", columns))
     if not builtins.all(1 <= abs(k) <= a.shape[1] and k % 1 == 0 for k in chosen):
         raise OctaveError("sortrows: all elements of C must be in the range [1, columns (A)]")
     order = np.arange(len(a))
-    for k in reversed(chosen):
+    for k in reversed(chosen if way == "ascend" else [-abs(k) for k in chosen]):
         order = order[stable_order(sort_keys("sortrows", a[order, abs(int(k)) - 1]), k < 0)]
     return a[order], order[:, None] + 1
 

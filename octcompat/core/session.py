@@ -1,4 +1,4 @@
-"""The keyboard, folders, the date, and errors as values."""
+"""The keyboard, folders, the date, errors as values, and checks of arguments."""
 
 import datetime
 import glob
@@ -15,11 +15,27 @@ from types import SimpleNamespace
 import numpy as np
 
 from octcompat._octave.errors import OctaveError, warn
+from octcompat.core.arrays import isa
 from octcompat.core.environment import error, fullfile, message_of, path_text, state
 from octcompat.core.formatting import formatted
-from octcompat.core.registry import function, row
+from octcompat.core.registry import FUNCTIONS, function, row
 from octcompat.core.scanning import typed_numbers
-from octcompat.core.values import Value, elements, number, reals, structs, text, whole
+from octcompat.core.showing import shown
+from octcompat.core.values import (
+    Array,
+    Value,
+    array,
+    as_cell,
+    elements,
+    is_cell,
+    is_vector,
+    number,
+    reals,
+    structs,
+    text,
+    texts,
+    whole,
+)
 
 _DATE_FORMS = {0: "dd-mmm-yyyy HH:MM:SS", 1: "dd-mmm-yyyy", 13: "HH:MM:SS", 29: "yyyy-mm-dd"}
 _DATE_FORMS |= {15: "HH:MM", 30: "yyyymmddTHHMMSS", 31: "yyyy-mm-dd HH:MM:SS"}
@@ -184,3 +200,37 @@ lasterr = row(
     lambda: str(sys.exception() or state.last_error),
     "The text of the error being handled, or of the last `error`.",
 )
+
+
+_ATTRIBUTES: dict[str, Callable[[Array], object]] = {
+    "positive": lambda a: (a > 0).all(),
+    "nonnegative": lambda a: (a >= 0).all(),
+    "integer": lambda a: (a == np.floor(a)).all(),
+    "finite": lambda a: np.isfinite(a).all(),
+    "nonempty": lambda a: a.size,
+    "2d": lambda a: a.ndim == 2,
+    **{
+        x: FUNCTIONS[f"is{x}"].call for x in ("scalar", "vector", "row", "column", "square", "real")
+    },
+}
+
+
+@function(0, library=True)
+def validateattributes(x: Value, classes: Value, attributes: Value, *names: Value) -> Value:
+    """Raise unless `x` is of one of the classes, and has attributes such as `"positive"`."""
+    if array(classes).size and not np.any(isa(x, classes)):
+        raise ValueError(f"input must be of class {' or '.join(texts('classes', classes).flat)}")
+    for name in elements(as_cell(attributes)):
+        if not _ATTRIBUTES[name](array(x)):
+            raise ValueError(f"input must be {name}")
+
+
+@function(0, calls_back=True)
+def celldisp(c: Value, name: Value = "ans") -> Value:
+    """Print each element of a cell under its subscripts."""
+    if not is_cell(a := array(c)):
+        raise OctaveError("celldisp: C must be a cell array")
+    for k, item in enumerate(elements(a)):
+        place = np.unravel_index(k, a.shape if not is_vector(a) else a.size, "F")
+        label = f"{text('celldisp', name)}{{{','.join(str(i + 1) for i in place)}}}"
+        celldisp(item, label) if is_cell(array(item)) else print(f"{label} = \n\n{shown(item)}")

@@ -191,9 +191,9 @@ def gradient(f: Value, *spacings: Value, nargout: int = 1) -> Value:
 
 
 @function(library=True)
-def movmean(x: Value, window: Value) -> Value:
+def movmean(x: Value, window: Value, dim: Value = None) -> Value:
     """The mean of a window round each element, which shrinks at the ends."""
-    sides, along = wholes("movmean", window), Along("movmean", reals("movmean", x), [])
+    sides, along = wholes("movmean", window), Along("movmean", reals("movmean", x), [dim])
     before, after = sides if len(sides) > 1 else (sides[0] // 2, (sides[0] - 1) // 2)
     if min(before, after) < 0:
         raise ValueError("WLEN must be positive")

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
+from types import SimpleNamespace
 
 import numpy as np
 
-from octcompat._octave.calls import parse_options
+from octcompat._octave.calls import octave_arity, parse_options
 from octcompat._octave.errors import OctaveError
 from octcompat.core.arrays import postpad
 from octcompat.core.elementwise import erfc, erfcinv, exp, log
-from octcompat.core.environment import path_text, randn
+from octcompat.core.environment import path_text, rand, randn
 from octcompat.core.linalg import chol
-from octcompat.core.operators import horzcat, mrdivide, mtimes, plus, rdivide
+from octcompat.core.operators import horzcat, minus, mrdivide, mtimes, plus, rdivide, times
 from octcompat.core.reductions import Along, max, min, stable_order, sum, sumsq
 from octcompat.core.registry import function, row
 from octcompat.core.sets import unique
@@ -32,13 +33,16 @@ from octcompat.core.values import (
     number,
     numbers,
     reals,
+    value,
     whole,
 )
 
 
 def _of_reals(name: str, compute: Callable[..., Value], summary: str) -> Callable[..., Value]:
+    checked = octave_arity(name, prints_usage=True)(compute)
+
     def body(*args: Value) -> Value:
-        return compute(
+        return checked(
             *(x if isinstance(x, str) and k else reals(name, x) for k, x in enumerate(args))
         )
 
@@ -272,18 +276,46 @@ vec2ind = _of_reals(
 )
 
 
+rands = row("rands", lambda s, r=1: minus(times(2, rand(s, r)), 1), "Uniform numbers from -1 to 1.")
+dist = _of_reals("dist", lambda w, p: _pdist2(w, p.T), "The distance from each row to each column.")
+normc = _of_reals("normc", lambda x: x / np.sqrt(ordered_sum(x * x)), "Columns of length 1.")
+normr = _of_reals("normr", lambda x: array(normc(x.T)).T, "Rows of length 1.")
+
+
+@function(2, library=True)
+def mapminmax(x: Value, low: Value = -1, high: Value = 1, *, nargout: int = 1) -> Value:
+    """Each row scaled to a range, and the settings; or `"apply"` or `"reverse"`, data, settings."""
+    if isinstance(x, str):
+        a, s = reals("mapminmax", low), high
+        forms = {
+            "apply": lambda: (a - s.xoffset) * s.gain + s.ymin,
+            "reverse": lambda: (a - s.ymin) / s.gain + s.xoffset,
+        }
+        if len(a) != s.xrows:
+            raise ValueError(f"the settings are for {s.xrows} rows, not {len(a)}")
+        return forms[x]()
+    a, low, high = reals("mapminmax", x), number("mapminmax", low), number("mapminmax", high)
+    least, most = min(a, None, 2), max(a, None, 2)
+    s = SimpleNamespace(
+        xrows=len(a), xmax=most, xmin=least, xrange=most - least, ymax=high, ymin=low
+    )
+    # A constant row is left as it is.
+    s.gain = value(array(np.where(most == least, 1, (high - low) / s.xrange)))
+    s.xoffset = value(array(np.where(most == least, low, least)))
+    return mapminmax("apply", a, s), s
+
+
 @function(library=True)
 def imread(path: Value) -> Value:
-    """The pixels of an image that has no palette, through Pillow, which matplotlib brings."""
-    from PIL import Image
-
+    """The pixels of an image, or its indices into a palette, without transparency."""
+    try:
+        from PIL import Image
+    except ImportError:
+        raise OctaveError("imread: needs Pillow, which the `plot` extra brings") from None
     with Image.open(path_text("imread", path)) as image:
-        pixels = np.array(
-            image
-            if image.mode in ("1", "L", "I;16", "P")
-            else image.convert("L" if image.mode == "LA" else "RGB")
-        )
-    return pixels != 0 if pixels.dtype == bool else pixels
+        is_kept = image.mode in ("1", "L", "I;16", "P")
+        pixels = np.array(image if is_kept else image.convert("L" if image.mode == "LA" else "RGB"))
+    return pixels != 0 if pixels.dtype == bool else pixels  # Pillow's true is the byte 255
 
 
 @function()

@@ -7,6 +7,7 @@ whose dtype tells its class, so that indexing and rearranging are written once f
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -47,6 +48,15 @@ REAL_SCALARS = frozenset((float, int, np.float64, np.int64))
 
 class Cell(list[Value]):
     """A cell of one row. It is a list that stays a cell even when it holds only numbers."""
+
+
+@dataclass(eq=False)
+class MapObject:
+    """What `containers.Map` makes."""
+
+    items: dict[Value, Value]
+    KeyType: str
+    ValueType: str
 
 
 class _EmptyRow(str):
@@ -257,7 +267,7 @@ def class_name(a: Array) -> str:
 
 
 def object_class(x: Value) -> str:
-    """`"table"`, `"categorical"` or `"string"`, which have methods of their own. Else `""`."""
+    """`"table"`, `"categorical"`, `"string"` or `"map"`, which have methods. Else `""`."""
     if (kind := type(x)) is np.ndarray:
         if x.dtype.kind != "O":
             return ""
@@ -266,6 +276,8 @@ def object_class(x: Value) -> str:
         kind = type(x.flat[0]) if x.size else kind
     elif kind is Cell and x:
         return "string" if type(x[0]) is String else ""
+    elif kind is MapObject:
+        return "map"
     elif hasattr(kind, "isna"):  # one of pandas'
         return "table" if x.ndim == 2 else "categorical" if x.dtype.name == "category" else ""
     return "string" if kind is String else ""

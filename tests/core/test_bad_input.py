@@ -50,6 +50,7 @@ NAMES = [
     for name in core.__all__
     if name.islower() and callable(getattr(core, name)) and name not in LEFT_OUT
 ]
+OCTAVES = {row.attribute for row in core.FUNCTIONS.values()}
 
 
 def escapes(name):
@@ -62,7 +63,7 @@ def escapes(name):
             except oc.OctaveError:
                 pass
             except Exception as error:
-                if "positional argument" not in str(error) or name in core.FUNCTIONS:
+                if "positional argument" not in str(error) or name in OCTAVES:
                     found.setdefault(repr(error)[:60], (args, error))
     return found
 

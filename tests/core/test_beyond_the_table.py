@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import octcompat as oc
 from octcompat import core
+from tests.octave_parity.core_calls import without_packages
 
 
 @pytest.fixture(autouse=True)
@@ -182,6 +183,63 @@ def test_mvnrnd_draws_what_octave_draws(octave):
     assert_allclose(core.mvnrnd([1, 2], [[2, 0.5], [0.5, 1]], 4), theirs, 1e-14)
 
 
+def test_a_map_does_what_octaves_does(octave, capsys):
+    code = """m = containers.Map ({"b", "a"}, [1 2]); n = m; n("c") = 3; remove (m, "b");
+        e = containers.Map ("KeyType", "double", "ValueType", "any"); e(2.5) = "x"; e(1) = {};
+        said = evalc ("m, e, m('c'), keys (m), e.values (), values (m, {'c'}), m.isKey ('a')");
+    """
+    with without_packages(octave):
+        (said,) = octave.run(code, {}, ["said"])
+    m = core.Map(["b", "a"], [1, 2])
+    core.assign(m, ("c",), 3)
+    core.remove_(m, "b")
+    e = core.assign(core.Map("KeyType", "double", "ValueType", "any"), 2.5, "x")
+    core.display(m, "m")
+    core.display(core.assign(e, 1, core.Cell()), "e")
+    found = [core.index(m, "c"), core.keys(m), core.index(core.field(e, "values"))]
+    for x in [*found, core.values_(m, ["c"]), core.index(core.field(m, "isKey"), "a")]:
+        core.display(x, "ans")
+    assert capsys.readouterr().out == said
+    assert (core.numel(m), core.field(m, "Count"), core.isKey(m, 1)) == (2, 2, False)
+    with pytest.raises(oc.OctaveError, match="key <7> does not exist"):
+        core.index(e, 7)
+    with pytest.raises(oc.OctaveError, match="key type"):
+        core.assign(m, 1, 1)
+
+
+def test_options_of_delimited_files():
+    core.dlmwrite("a.txt", [1, np.pi], "delimiter", "\\t", "precision", 3)
+    core.dlmwrite("a.txt", [2, 3], "\t", "-append")
+    assert core.fileread("a.txt") == "1\t3.14\n2\t3\n"
+    assert_array_equal(core.load("-ascii", "a.txt"), [[1, 3.14], [2, 3]])
+    core.csvwrite("a.csv", core.magic(3))
+    assert_array_equal(core.csvread("a.csv", 1, 0, [1, 0, 2, 1]), [[3, 5], [4, 9]])
+
+
+def test_a_scaled_polynomial_is_octaves(octave):
+    code = "[p, s, mu] = polyfit (1:5, [2 3 7 9 20], 2); y = [p, s.yf, s.df, s.normr, mu];"
+    p, s, mu = core.polyfit(range(1, 6), [2, 3, 7, 9, 20], 2, nargout=3)
+    assert_allclose([*p, *s.yf, s.df, s.normr, *mu], octave.run(code, {}, ["y"])[0], 1e-13)
+
+
+def test_validateattributes():
+    core.validateattributes([1, 2], ["numeric"], ["positive", "row"])
+    for x, cause in ((-1, "must be positive"), ("a", "of class numeric")):
+        with pytest.raises(oc.OctaveError, match=cause):
+            core.validateattributes(x, ["numeric"], ["positive"])
+
+
+def test_mapminmax_scales_rows_and_back():
+    y, settings = core.mapminmax(x := [[1, 2, 4], [1, 1, 1], [3, 2, 2], [0, 0, 0]], nargout=2)
+    assert_allclose(y[[0, 2]], [[-1, -1 / 3, 1], [1, -1, -1]])
+    assert_allclose(core.mapminmax("reverse", y, settings), x)
+
+
+def test_rands_spreads_the_uniform_stream():
+    core.rng(1)
+    assert_array_equal(core.rands(2, 3), 2 * oc.rand(2, 3, rng=1) - 1)
+
+
 N = [-2, 0, 0.5]
 MATLABS = [
     (lambda: core.logsig(N), 1 / (1 + np.exp(-np.array(N)))),
@@ -199,6 +257,9 @@ MATLABS = [
     (lambda: core.vec2ind(core.ind2vec([1, 3, 2, 3])), [1, 3, 2, 3]),
     (lambda: core.mink([3, np.nan, 1, 1], 2, nargout=2), [[1, 1], [3, 4]]),
     (lambda: core.maxk([[3, 0], [np.nan, 2], [5, 1]], 2), [[5, 2], [3, 1]]),
+    (lambda: core.dist([[0, 0], [3, 4]], [[0], [0]]), [[0], [5]]),
+    (lambda: [core.normr([3, 4]), core.normc([3, -4])], [[0.6, 0.8], [1, -1]]),
+    (lambda: core.sortrows([[1, 2], [3, 4]], 2, "descend"), [[3, 4], [1, 2]]),
     (lambda: core.mat2gray([2, 3, 6]), [0, 0.25, 1]),
     (lambda: [core.round(2.567, 2), core.round(-150, -2)], [2.57, -200]),
     (lambda: core.contains(["Ab", "c"], "a", "IgnoreCase", True), [True, False]),

@@ -44,7 +44,7 @@ BY_LIBM = words(
 )
 # glibc has rewritten these since 2.36, so Octave's may not be Python's.
 NEWLY_ROUNDED = words("asinh acosh atanh erf erfc normcdf")
-PRINTING = ("disp", "display", "printf", "fprintf", "puts")
+PRINTING = ("disp", "display", "printf", "fprintf", "puts", "celldisp")
 HANDLES = {
     "@(x) 2 * x": lambda x: core.mtimes(2, x),
     "@(x) [x, x]": lambda x: core.horzcat(x, x),
@@ -59,7 +59,7 @@ function varargout = spy__ (name, varargin)
   call = struct ("name", name, "tag", tag__, "nargout", max (nargout, 1), "error", [],
                  "args", {varargin}, "outputs", {{}});
   try
-    if (any (strcmp (name, {"disp", "display", "printf", "fprintf", "puts"})))
+    if (any (strcmp (name, {"disp", "display", "printf", "fprintf", "puts", "celldisp"})))
       x = varargin{1};
       call.outputs = {evalc(merge(strcmp (name, "display"), "x", "feval (name, varargin{:});"))};
     else

@@ -120,6 +120,7 @@ startsWith (w, "pe") | endsWith ("a.m", {".m", ".x"}) | isupper ("aB") | islower
 7: regexp ("ab12 cd3", '([a-z]+)(?<n>\d+)') | 2: regexp ("é1é22", '\d+') | regexp ("a,b", ",", "split") | regexp (w, "ea", "match", "once") | regexp ("x=1", '(\w)=(\d)', "tokens", "once") | regexpi ("aB", "b") | regexprep ("a1b22", '(\d+)', '<$1>') | regexprep (w, {"^p", "g$"}, {"P", ""}) | regexprep ("a  b", '\s+', '\t')
 2: sscanf ("1 2.5 -3e2", "%f") | sscanf ("1,2\n3,4\n", "%d,%d", [2 Inf]) | sscanf ("ab 12", "%s %d") | sscanf ("a b", "%s") | 2: sscanf ("ab 12", "%s %d", "C") | sscanf ("x", "%d") | sscanf ("1 2 3", "%d", 2) | sscanf ("img12.png", "img%d.png") | str2num ("[1 2; 3, 4.5]") | str2num ("abc")
 textscan ("h\r\n1,,a b\r\n3,4,c\r\n", "%f%f%s", "Delimiter", ",", "HeaderLines", 1) | textscan ("1 2 x\n3 4 y\n", "%f %d %*s") | textscan ("5.1,3,a-b\n4,2,c\n", "%f,%f,%s", "CollectOutput", true) | 2: strread ("a 1 b 2", "%s %f")
+~2: eig (P, "vector") | ~eig (P, "matrix") | polyval (u, v, [], [0.3 2]) | movmean (A, 3, 2) | celldisp ({1, {"a"; M}; 2, 3}, "c")
 datestr (738000.75) | datestr (738000) | datestr ([2020 2 3 4 5 6], "yyyy-mm-dd HH:MM:SS.FFF") | datestr (738000.5, 30) | im2double (uint8 (M)) | rgb2gray (uint8 (N(:, :, 1:3) * 20)) | rgb2gray (N(:, :, 1:3) / 11)
 """
 STATISTICS = """

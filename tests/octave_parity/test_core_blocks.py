@@ -25,6 +25,7 @@ TOPICS = {
     "containers": "cells, structs, functions",
     "strings": "text",
     "formatting": "numbers as text",
+    "maps": "maps",
     "scanning": "patterns, scanning",
     "showing": "display",
     "environment": "printing, files, time, errors, draws",
@@ -49,7 +50,7 @@ def topic(row):
     return Path(row.call.__wrapped__.__code__.co_filename).stem
 
 
-UNREPEATABLE = ("environment", "session", "optimization")
+UNREPEATABLE = ("environment", "session", "optimization", "maps")
 # These depend on files, the clock or the state of the session, and have tests of their own.
 NOT_REPLAYED = {
     *(name for name, row in core.FUNCTIONS.items() if topic(row) in UNREPEATABLE),

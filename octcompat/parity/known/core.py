@@ -284,6 +284,14 @@ KNOWN = (
         holds=_is_ragged,
         calls=(r"""textscan ("1,a\n\n", "%f,%s")""",),
     ),
+    Departure(
+        "polyfit",
+        "The second output",
+        "a struct that also holds the factorisation and `rsquared`",
+        "a struct of `yf`, `df` and `normr`",
+        holds=lambda _, outputs: len(outputs) > 1,
+        calls=("2: polyfit (1:3, [1 4 8], 1)",),
+    ),
     Known(
         "fminunc fminsearch fminbnd fzero",
         "Any problem",
