@@ -36,19 +36,20 @@ def tanh(values: Floats, out: Floats) -> None:
 
 @record_kernel
 def small_product(a: Matrix, b: Matrix, out: Matrix) -> None:
-    """`a * b`, with every sum in order, into a matrix in C order."""
+    """`a * b`, with every sum in order."""
     (rows, depth), columns, totals = a.shape, b.shape[1], start_of(out)
+    down, across = out.strides[0] // 8, out.strides[1] // 8
     for i in range(rows):
         for j in range(columns):
             total = 0.0
             for k in range(depth):
                 total += a[i, k] * b[k, j]
-            totals[i * columns + j] = total
+            totals[i * down + j * across] = total
 
 
 @record_kernel
 def product(a: Matrix, b: Matrix, out: Matrix) -> bool:
-    """Like `small_product`, for matrices that are not empty. False if memory ran out."""
+    """Like `small_product`, into a matrix in C order. None is empty. False if memory ran out."""
     (rows, depth), columns, totals = a.shape, b.shape[1], start_of(out)
     down, across = a.strides[0] // 8, a.strides[1] // 8
     if columns == 1 and down == 1:  # the rows' sums advance side by side

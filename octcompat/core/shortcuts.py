@@ -130,12 +130,13 @@ def _mtimes(otherwise: Shortcut) -> Shortcut:
         if len(args) != 2 or options:
             return otherwise(*args, **options)
         a, b = args
-        if type(a) in _FLOATS:
-            if type(b) in _FLOATS:
-                return float64(float(a) * float(b))
-            if type(b) is ndarray and b.dtype is DOUBLE and 0 < b.ndim < 3 and len(b) > 1:
-                return quiet().run(np.multiply, a, b)
         if type(a) is not ndarray or type(b) is not ndarray:
+            factor, x = (b, a) if type(a) is ndarray else args
+            if type(factor) in _FLOATS:
+                if type(x) in _FLOATS:
+                    return float64(float(factor) * float(x))
+                if type(x) is ndarray and x.dtype is DOUBLE and 0 < x.ndim < 3 and len(x) > 1:
+                    return quiet().run(np.multiply, factor, x)
             return scaled(a, b)
         if not (a.dtype is b.dtype is DOUBLE and 0 < a.ndim < 3 > b.ndim > 0):
             return otherwise(a, b)
@@ -144,7 +145,8 @@ def _mtimes(otherwise: Shortcut) -> Shortcut:
         if depth != height or (depth == 1 and (rows == 1 or columns == 1)):
             return otherwise(a, b)
         if rows * columns * (depth + 1) < SMALL_PRODUCT and "small_product" in KERNELS:
-            KERNELS["small_product"](a, b, out := np.empty((rows, columns)))
+            # In the order of `rand` and `zeros`, since NumPy is slow to add arrays of two orders.
+            KERNELS["small_product"](a, b, out := np.empty((rows, columns), DOUBLE, "F"))
         else:
             out = product(a, b)
         return out if rows != 1 else out[0] if columns != 1 else out[0, 0]

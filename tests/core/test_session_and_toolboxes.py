@@ -222,6 +222,11 @@ def test_a_scaled_polynomial_is_octaves(octave):
     assert_allclose([*p, *s.yf, s.df, s.normr, *mu], octave.run(code, {}, ["y"])[0], 1e-13)
 
 
+def test_a_map_is_not_saved_as_something_else():
+    with pytest.raises(oc.OctaveError):
+        core.save("a.mat", {"m": core.Map("a", 1)})
+
+
 def test_validateattributes():
     core.validateattributes([1, 2], ["numeric"], ["positive", "row"])
     for x, cause in ((-1, "must be positive"), ("a", "of class numeric")):
