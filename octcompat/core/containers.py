@@ -80,7 +80,7 @@ str2func = row("str2func", lambda name: as_function("str2func", name), "The func
 @function()
 def cast(x: Value, kind: Value, like: Value = None) -> Value:
     """`x` in a class, or after `"like"` in that of another value."""
-    if (name := text("cast", kind) if like is None else class_name(array(like))) not in CLASSES:
+    if (name := class_name(array(like)) if text("cast", kind) == "like" else kind) not in CLASSES:
         raise OctaveError(f"cast: type conversion to '{name}' is not supported")
     return FUNCTIONS[name].call(x)
 

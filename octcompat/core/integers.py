@@ -21,7 +21,6 @@ from octcompat.core.values import (
     elements,
     number,
     numbers,
-    reals,
     texts,
     whole,
     wholes,
@@ -65,7 +64,11 @@ lcm = _of_pairs("lcm", lambda x, y: x // np.gcd(x, y) * (y * 1.0), "The least co
 @function()
 def bitshift(x: Value, n: Value) -> Value:
     """The bits moved `n` places up, or down if `n` is negative."""
-    a, places = aligned("bitshift", _naturals("bitshift", x), reals("bitshift", n).astype(int))
+    a, places = aligned(
+        "bitshift",
+        _naturals("bitshift", x),
+        np.reshape(wholes("bitshift", n), array(n).shape, "F").astype(int),
+    )
     dtype = numbers("bitshift", x).dtype
     mask = (
         min(np.iinfo(dtype).max, 2**63 - 1)

@@ -67,11 +67,9 @@ def fminunc(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> 
     tolerance = option("TolFun", 1e-7)
     limits: Value = {"maxiter": option("MaxIter", 400), "maxfun": option("MaxFunEvals", math.inf)}
     limits |= {"gtol": tolerance, "ftol": tolerance**2, "maxcor": 30}
-    jac: Value = has_gradient or "3-point"
+    how: Value = {"method": "L-BFGS-B", "jac": has_gradient or "3-point", "options": limits}
     with np.errstate(all="ignore"):
-        found = minimize(
-            cost, start, method="L-BFGS-B", jac=jac, callback=stop_at_a_short_step, options=limits
-        )
+        found = minimize(cost, start, callback=stop_at_a_short_step, **how)
     x, slope = (z.reshape(array(x0).shape, order="F") for z in (found.x, found.jac))
     return *_results(x, found, found.status != 1), slope
 
@@ -86,7 +84,8 @@ def fminsearch(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) 
     limits: Value = {"maxiter": option("MaxIter", most), "maxfev": option("MaxFunEvals", most)}
     limits |= {"xatol": option("TolX", 1e-4), "fatol": option("TolFun", 1e-4)}
     with np.errstate(all="ignore"):
-        found = minimize(lambda x: evaluate(x)[0][0], start, method="Nelder-Mead", options=limits)
+        how: Value = {"method": "Nelder-Mead", "options": limits}
+        found = minimize(lambda x: evaluate(x)[0][0], start, **how)
     return _results(found.x.reshape(array(x0).shape, order="F"), found, found.success)
 
 

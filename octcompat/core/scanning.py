@@ -120,7 +120,7 @@ def regexp(s: Value, pattern: Value, *options: Value, nargout: int = 1) -> Value
 
 regexpi = row(
     "regexpi",
-    lambda *args, nargout=1: regexp(*args, "ignorecase", nargout=nargout),
+    lambda s, pattern, *more, nargout=1: regexp(s, pattern, *more, "ignorecase", nargout=nargout),
     "`regexp` in any letter case.",
     7,
 )
@@ -205,20 +205,23 @@ def sscanf(s: Value, template: Value, size: Value = math.inf, *, nargout: int = 
     return _scanned(decode(cast(array(s), CHAR).tobytes("F")), template, size)[0]
 
 
-def _from_file(caller: str, fid: Value, scan: Callable[[str], tuple[Value, int]]) -> Value:
-    """Scan the rest of a file, and leave it after what was used."""
+def _from_file(
+    caller: str, fid: Value, scan: Callable[[str], tuple[Value, int]], count: int = -1
+) -> Value:
+    """Scan a file from `count` characters, or more if need be, and leave it after what was used."""
     start = (file := open_file(caller, fid, "reading")).tell()
-    rest = file.read()
+    rest = file.read(count)
     skipped = len(rest) - len(rest.removeprefix("\ufeff"))
     found, used = scan(rest[skipped:])
-    file.seek(start + len(encode(rest[: skipped + used])))
-    return found
+    is_cut = len(rest) == count and len(rest[used:].lstrip()) < 400  # perhaps inside a number
+    file.seek(start if is_cut else start + len(encode(rest[: skipped + used])))
+    return _from_file(caller, fid, scan, 8 * count) if is_cut else found
 
 
 @function(ANY_NUMBER, library=True)
 def fscanf(fid: Value, template: Value, size: Value = math.inf, *, nargout: int = 1) -> Value:
     """`sscanf`, from a file."""
-    return _from_file("fscanf", fid, lambda rest: _scanned(rest, template, size))
+    return _from_file("fscanf", fid, lambda rest: _scanned(rest, template, size), 1024)
 
 
 def _columns(caller: str, s: str, template: Value = "", *args: Value) -> tuple[list[Array], int]:
@@ -333,9 +336,7 @@ def typed_numbers(caller: str, code: str) -> Array:
 def str2num(s: Value, *, nargout: int = 1) -> Value:
     """The numbers that a text spells, and whether it spells any. It is never run."""
     code = ";".join(elements(texts("str2num", s)))
-    is_words = re.fullmatch(r"[a-zA-Z\s]+", code) and not re.search(
-        "(?i)inf|nan|pi|true|false|e(ps)?$", code
-    )
+    is_words = re.fullmatch(r"(?is)(?!.*\b(inf|nan|pi|true|false|e|eps)\b)[a-z\s]+", code)
     return (array(None), np.False_) if is_words else (typed_numbers("str2num", code), np.True_)
 
 

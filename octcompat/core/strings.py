@@ -331,10 +331,15 @@ findstr = row(
     lambda s, t: strfind(*sorted((s, t), key=lambda x: -array(x).size)),
     "`strfind` of the shorter text in the longer.",
 )
+_KEYWORD = (
+    "(end)?(for|if|while|switch|function|parfor)|break|case|catch|continue|do|else|elseif|end"
+)
+_KEYWORD += "|global|otherwise|persistent|return|try|until"
+_NAME = re.compile(rf"(?!({_KEYWORD})$)[a-zA-Z_]\w*", re.ASCII)
 isvarname = row(
     "isvarname",
-    lambda s: np.bool_(isinstance(s, str) and s.isascii() and s.isidentifier()),
-    "Whether a text has the form of a name.",
+    lambda s: np.bool_(isinstance(s, str) and bool(_NAME.fullmatch(s))),
+    "Whether a text can name a variable.",
 )
 
 

@@ -150,6 +150,14 @@ def test_scanning_a_file(start, end):
         core.textscan("x y\n1 2", "%f %f")
 
 
+def test_a_long_file_is_scanned_whole_or_a_number_at_a_time():
+    core.dlmwrite("a.txt", x := np.random.default_rng(1).random(600).round(9), " ")
+    fid = core.fopen("a.txt")
+    first = [core.fscanf(fid, "%f", 1) for _ in range(100)]
+    assert_array_equal([*first, *core.fscanf(fid, "%f").flat], x)
+    core.fclose(fid)
+
+
 def test_a_file_of_digits_in_the_idx_format():
     fid = core.fopen("idx", "w", "b")
     assert core.fwrite(fid, [2051, 3], "int32") == 2
