@@ -38,6 +38,13 @@ def _problem(
     return start.ravel("F").astype(DOUBLE), evaluate, option
 
 
+def _minimize(cost: Callable[[Array], Value], start: Array, **how: Value) -> Value:
+    from scipy.optimize import minimize
+
+    with np.errstate(all="ignore"):
+        return minimize(cost, start, **how)
+
+
 def _results(x: Value, found: Value, has_converged: bool) -> tuple[Value, ...]:
     counts = {"iterations": int(found.nit), "funcCount": int(found.nfev)}
     return x, np.float64(found.fun), int(has_converged), SimpleNamespace(**counts)
@@ -46,8 +53,6 @@ def _results(x: Value, found: Value, has_converged: bool) -> tuple[Value, ...]:
 @function(5, calls_back=True)
 def fminunc(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> Value:
     """A minimum by L-BFGS, its value, 1 if it converged, the counts, and the gradient."""
-    from scipy.optimize import minimize
-
     start, evaluate, option = _problem("fminunc", f, x0, options)
     has_gradient, last = option("GradObj", "off") in ("on", 1), start.copy()
     if not math.isfinite(first := evaluate(start)[0][0]):
@@ -68,8 +73,7 @@ def fminunc(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> 
     limits: Value = {"maxiter": option("MaxIter", 400), "maxfun": option("MaxFunEvals", math.inf)}
     limits |= {"gtol": tolerance, "ftol": tolerance**2, "maxcor": 30}
     how: Value = {"method": "L-BFGS-B", "jac": has_gradient or "3-point", "options": limits}
-    with np.errstate(all="ignore"):
-        found = minimize(cost, start, callback=stop_at_a_short_step, **how)
+    found = _minimize(cost, start, callback=stop_at_a_short_step, **how)
     x, slope = (z.reshape(array(x0).shape, order="F") for z in (found.x, found.jac))
     return *_results(x, found, found.status != 1), slope
 
@@ -77,15 +81,11 @@ def fminunc(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> 
 @function(4, calls_back=True)
 def fminsearch(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> Value:
     """A minimum by Nelder and Mead's simplex, its value, 1 if it converged, and the counts."""
-    from scipy.optimize import minimize
-
     start, evaluate, option = _problem("fminsearch", f, x0, options)
     most = 200 * len(start)
     limits: Value = {"maxiter": option("MaxIter", most), "maxfev": option("MaxFunEvals", most)}
     limits |= {"xatol": option("TolX", 1e-4), "fatol": option("TolFun", 1e-4)}
-    with np.errstate(all="ignore"):
-        how: Value = {"method": "Nelder-Mead", "options": limits}
-        found = minimize(lambda x: evaluate(x)[0][0], start, **how)
+    found = _minimize(lambda x: evaluate(x)[0][0], start, method="Nelder-Mead", options=limits)
     return _results(found.x.reshape(array(x0).shape, order="F"), found, found.success)
 
 
