@@ -106,7 +106,7 @@ REFUSALS = {
     "lambda end": [lambda: core.floor(core.end / 2), lambda: core.horzcat(1, core.end)],
     "1-D SUBS is a row": [lambda: core.accumarray(np.arange(1, 99), np.ones(98))],
     "no such variable in table: 'b'": [lambda: core.field(pd.DataFrame({"a": [1]}), "b")],
-    "vectors of one length": [lambda: core.assign(pd.DataFrame({"a": [1]}), "b", [1, 2])],
+    "vectors of one length": [lambda: core.assign(pd.DataFrame({"a": [1]}), "b", [[1], [2]])],
 }
 
 
