@@ -53,9 +53,8 @@ def machine_type(annotation: Any, *, arrays: bool = False) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function for calls from Python: on first use, cached on disk, without the GIL."""
-    # Numba notices edits to a kernel's own file only. The name of its cache file comes from
-    # __qualname__, so a digest there covers the subroutines in other files too.
+    """A loop for any types, which needs Numba to load and can call no `linked` function."""
+    # This names its cache file. Numba notices edits to the loop's own file only.
     function.__qualname__ = f"{function.__name__}_{loader.source_digest():08x}"
     return cast(Function, numba_internals.dispatcher(function))
 
@@ -75,7 +74,7 @@ def subroutine(function: Function) -> Function:
 
 
 def linked(function: Function) -> Function:
-    """Make a large function callable from kernels, compiled and cached once.
+    """Make a large function callable from record kernels, compiled and cached once.
 
     Its annotations give its machine signature. Records reach it through `with_pointers`.
     """

@@ -124,7 +124,7 @@ def _stored_or_compiled(name: str) -> bytes:
     return content
 
 
-def slot(name: str) -> ctypes.c_void_p:
+def _slot(name: str) -> ctypes.c_void_p:
     """Holds a function's address once that is loaded."""
     place = _slots.setdefault(name, ctypes.c_void_p())
     define_symbol(SLOT + name, ctypes.addressof(place))
@@ -136,13 +136,13 @@ def load(name: str) -> int:
     if name not in _addresses:
         needed, _, code = _stored_or_compiled(name).partition(b"\n")
         for symbol in filter(None, needed.decode().split(",")):
-            slot(symbol.removeprefix(SLOT)) if symbol.startswith(SLOT) else load(symbol)
+            _slot(symbol.removeprefix(SLOT)) if symbol.startswith(SLOT) else load(symbol)
         with _linking:
             if name not in _addresses:
                 _linker().add_object_file(llvm.ObjectFileRef.from_data(code))
                 _linker().finalize_object()
                 define_symbol(name, address := _linker().get_function_address(name))
-                slot(name).value = _addresses[name] = address
+                _slot(name).value = _addresses[name] = address
     return _addresses[name]
 
 

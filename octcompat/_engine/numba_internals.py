@@ -1,4 +1,4 @@
-"""Every use of a private or undocumented part of Numba and llvmlite. Check it for each release."""
+"""Every use of a private or undocumented part of Numba. Check it for each release."""
 
 import contextlib
 import functools
@@ -16,7 +16,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, compiler
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -30,8 +30,6 @@ Result = TypeVar("Result")
 
 _COMPILER_STACK = 16 * 2**20
 _INT, _OBJECT = ir.IntType(64), ir.IntType(8).as_pointer()
-
-_linked: list[str] = []
 
 if hasattr(os, "register_at_fork"):  # or a child could wait for ever on its parent's compilation
     os.register_at_fork(
@@ -62,11 +60,6 @@ class _RepairingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-class _NoCache(NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _explain_the_pause()
-
-
 @functools.cache
 def _explain_the_pause() -> None:
     if sys.stderr is not None and sys.stderr.isatty():
@@ -74,6 +67,8 @@ def _explain_the_pause() -> None:
 
 
 def _compile(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Run the compiler, on a stack that is deep enough."""
+
     def locked() -> Result:
         with global_compiler_lock:
             collecting = gc.isenabled()
@@ -112,18 +107,9 @@ def dispatcher(function: Function) -> Any:
     """A cached `njit` function that releases the GIL."""
     # No fastmath: it would reorder sums and fuse multiplies with adds.
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
-    try:
+    with contextlib.suppress(RuntimeError):  # no folder is writable
         compiled._cache = _RepairingCache(function)
-    except RuntimeError:  # no folder is writable
-        compiled._cache = _NoCache()
-    compile_for = compiled.compile
-
-    def link_and_compile(argument_types: Any) -> Any:
-        for name in _linked:  # Numba's cache does not say which of them its code calls
-            loader.load(name)
-        return compile_for(argument_types)
-
-    compiled.compile = functools.partial(_compile, link_and_compile)
+    compiled.compile = functools.partial(_compile, compiled.compile)
     return compiled
 
 
@@ -254,7 +240,6 @@ def python_entry(context: Any, module: Any, name: str, signature: Any, run: Func
 
 def shared(function: Function, name: str, signature: Any) -> Function:
     """What kernels use to call the one copy of a function, which is loaded before they are."""
-    _linked.append(name)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return call(builder, name, context.get_value_type(signature.return_type), *values)
@@ -265,7 +250,6 @@ def shared(function: Function, name: str, signature: Any) -> Function:
 def shared_on_demand(function: Function, name: str, signature: Any) -> Function:
     """Like `shared`, but called through a slot that stays empty until the function is loaded."""
     symbol = loader.SLOT + name
-    loader.slot(name)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = context.get_value_type(signature.return_type)

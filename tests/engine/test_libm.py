@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from octcompat._engine.compiler import kernel
+from octcompat._engine.compiler import record_kernel
 from octcompat._engine.kernels import libm
 from octcompat._engine.kernels.machine import start_of
+from octcompat._engine.layout import Floats
 
 EDGES = [
     0,
@@ -25,14 +26,13 @@ EDGES = [
 ]
 
 
-@kernel
-def both_ways(values, sign):
-    shortcut, library = np.empty((2, len(values))), np.empty((2, len(values)))
-    libm.exponentiate(start_of(values), sign, start_of(shortcut), len(values))
+@record_kernel
+def both_ways(values: Floats, sign: float, shortcut: Floats, library: Floats) -> None:
+    count = len(values)
+    libm.exponentiate(start_of(values), sign, start_of(shortcut), count)
     for i, value in enumerate(values):
-        shortcut[1, i] = libm.square(value)
-        library[0, i], library[1, i] = libm.exp(sign * value), libm._pow(value, 2.0)
-    return shortcut, library
+        shortcut[count + i] = libm.square(value)
+        library[i], library[count + i] = libm.exp(sign * value), libm._pow(value, 2.0)
 
 
 @pytest.mark.parametrize("sign", [1.0, -1.0])
@@ -41,4 +41,6 @@ def test_shortcuts_agree_with_the_library(sign, scale):
     values = np.random.default_rng(1).uniform(-scale, scale, 2**20 + 24)
     values[: len(EDGES)] = EDGES
     values[100:2100] = np.arange(-1000, 1000) * (np.log(2) / 2)  # where the reduction switches
-    np.testing.assert_array_equal(*both_ways(values, sign))
+    shortcut, library = np.zeros(2 * len(values)), np.ones(2 * len(values))
+    both_ways(values, sign, shortcut, library)
+    np.testing.assert_array_equal(shortcut, library)

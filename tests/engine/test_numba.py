@@ -56,11 +56,11 @@ def double(values: Pointer) -> float:
 
 @kernel
 def plain(values):
-    return double(start_of(values + 1))
+    return 2 * (values + 1)[0]
 
 @kernel
 def direct(values):
-    return double(start_of(values))
+    return 2 * start_of(values)[0]
 
 @record_kernel
 def unchecked(values: Floats) -> float:

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from octcompat._engine import compiled
-from octcompat._engine.compiler import kernel
+from octcompat._engine.compiler import record_kernel
 from octcompat._engine.kernels.machine import Strided, start_of
 from octcompat._engine.kernels.products import Product, compute, multiply_skipping_zeros
+from octcompat._engine.layout import Floats, Matrix
 
 
-@kernel
-def run(a, b, bias, c, only_skipping):
+@record_kernel
+def run(a: Matrix, b: Matrix, bias: Floats, c: Matrix, only_skipping: bool) -> int:
     (rows, depth), width = a.shape, b.shape[1]
     left = Strided(start_of(a), a.strides[0] // 8, a.strides[1] // 8)
     product = Product(left, start_of(b), start_of(c), start_of(bias), 0, False, rows, depth, width)
