@@ -78,16 +78,22 @@ def caught(error: BaseException) -> SimpleNamespace:
     )
 
 
-def copy(x: Value) -> Value:
-    """A copy in which no two parts are one array, as they can be after `copy.deepcopy`."""
+def copy(x: Value, levels: float = math.inf) -> Value:
+    """A copy, down to some levels of cells, structs and arrays.
+
+    No two parts of it are one array, as they can be after `copy.deepcopy`.
+    """
+    if not levels:
+        return x
     if isinstance(x, SimpleNamespace):
-        return SimpleNamespace(**{name: copy(item) for name, item in vars(x).items()})
+        return SimpleNamespace(**{name: copy(item, levels - 1) for name, item in vars(x).items()})
     if isinstance(x, list):
         made = _copy.copy(x)
-        made[:] = map(copy, x)
+        made[:] = [copy(item, levels - 1) for item in x]
         return made
     if not isinstance(x, np.ndarray):
         return x
     if x.dtype.kind == "O":
-        return np.fromiter(map(copy, x.flat), object, x.size).reshape(x.shape)
+        items = (copy(item, levels - 1) for item in x.flat)
+        return np.fromiter(items, object, x.size).reshape(x.shape)
     return x.astype(float) if x.dtype == np.intp and not x.dtype.metadata else x.copy("K")

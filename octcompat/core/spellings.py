@@ -14,7 +14,7 @@ class Spelling(NamedTuple):
         may stand for a row or a column, but an `r` only for a row and a `k` only for a column; a
         1-D result may be either. Arrays hold doubles, are not empty and have no NaN, and two of
         them broadcast. `b` is a logical `x`, `t` a `str` of ASCII, and `c` a `Cell`. Anything else
-        is that very argument, with `[]` for None.
+        is that very argument, with `[]` for None and a text in double quotes.
     template
         The Python, with `{0}`, `{1}`, ... for the arguments, each bracketed if it needs to be.
     is_exact
@@ -58,8 +58,6 @@ lt x x = {0} < {1}
 le x x = {0} <= {1}
 gt x x = {0} > {1}
 ge x x = {0} >= {1}
-eq t t = {0} == {1}
-ne t t = {0} != {1}
 and b b = {0} & {1}
 and x x = np.logical_and({0}, {1})
 or b b = {0} | {1}
@@ -177,6 +175,15 @@ diff m = np.diff({0}, axis=0)
 dot v v ~ {0} @ {1}
 sort v = np.sort({0})
 sort m = np.sort({0}, axis=0)
+sort v "ascend" = np.sort({0})
+sort v "descend" = np.sort({0})[::-1]
+sum x "all" ~ np.sum({0})
+mean x "all" ~ np.mean({0})
+norm x "fro" ~ np.linalg.norm({0})
+size c 2 = len({0})
+columns c = len({0})
+size t 2 = len({0})
+ndims a = {0}.ndim
 unique v = np.unique({0})
 setdiff v x = np.setdiff1d({0}, {1})
 ismember x v = np.isin({0}, {1})

@@ -14,7 +14,7 @@ import numpy as np
 from octcompat._octave.values import is_pandas
 from octcompat.core.values import Value, array, class_name, is_cell
 
-_VISITS = 300  # later visits to a place are looked at only if the size has changed
+_VISITS = 200  # later visits to a place are looked at only if the size has changed
 _LARGEST_WHOLE = 2**53
 
 
@@ -63,7 +63,7 @@ def kind_of(x: Value) -> Kind:
         return found._replace(is_int=True) if type(x) is int else found
     if x is None or type(x) in (tuple, SimpleNamespace):
         return NOTHING if x is None else Kind("several" if type(x) is tuple else "struct")
-    if is_pandas(x, "DataFrame", "Categorical", "Series"):
+    if type(x) is not np.ndarray and is_pandas(x, "DataFrame", "Categorical", "Series"):
         return Kind("table", "m") if x.ndim == 2 else Kind("categorical", "c")
     a = array(x)
     shape = "n" if a.ndim > 2 else "e" if not any(a.shape) else "mcrs"[
@@ -115,7 +115,7 @@ class Observer:
         self._before: dict[int, Value] = {}
 
     def see(self, site: int, x: Value) -> Value:
-        size = getattr(x, "shape", None) or type(x)
+        size = x.shape if type(x) is np.ndarray else type(x)
         if self._left[site] > 0 or size != self._sizes[site]:
             self._sizes[site] = size
             self._left[site] -= 1 + (x.size >> 12 if type(x) is np.ndarray else 0)

@@ -26,8 +26,8 @@ from octcompat.port.trials import Settings, Trial, Trials
 
 _LIBRARY = "functions"
 _OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero")
-_DRAWS = ("rand", "randn", "randi", "randperm", "cvpartition", "fitcnet", "fitrnet", "fcnntrain")
-_DRAWS += ("normrnd", "unifrnd", "randsample", "datasample", "dividerand", "mvnrnd")
+_DRAWS = {"rand", "randn", "randi", "randperm", "cvpartition", "fitcnet", "fitrnet", "fcnntrain"}
+_DRAWS |= {"normrnd", "unifrnd", "randsample", "datasample", "dividerand", "mvnrnd"}
 _DATA_SETS = ("fisheriris", "carsmall", "carbig")
 _GENERAL = re.compile(r"\b(core|general|figures)\.\w|NotImplementedError")
 _PRINTING = re.compile(r"\s*(print|core\.(f?printf|disp|display|answer|puts|fputs|fdisp))\(")
@@ -186,9 +186,9 @@ def _ported(
     trials = Trials([*targets, *functions], settings)
     trials.watch()
     with ThreadPoolExecutor(1) as pool:  # Octave runs while the plain form is being checked
-        gaps = set(trials.emitter.gaps)
+        stops = set(trials.emitter.gaps)
         originals = [
-            pool.submit(_in_octave, trials, one, one.stop in gaps) for one in trials.trials
+            pool.submit(_in_octave, trials, one, one.stop in stops) for one in trials.trials
         ]
         try:
             trials.simplify()

@@ -30,7 +30,7 @@ class BuiltIn(NamedTuple):
 
 
 def built_ins() -> dict[str, BuiltIn]:
-    found = {}
+    found: dict[str, BuiltIn] = {}
     for module, path in _MODULES.items():
         rows = importlib.import_module(f"octcompat.{path}").FUNCTIONS
         found |= {name: BuiltIn(name, module, row) for name, row in rows.items()}
@@ -77,7 +77,9 @@ class Program:
             self._settle()
         self.sites = {node: k for k, node in enumerate(self.nodes())}
         self.argument_counts: dict[tree.Function, list[int]] = {}  # at each call by name
-        given = {n.base: len(n.arguments) for n in self.sites if isinstance(n, tree.Index)}
+        given: dict[tree.Node, int] = {
+            n.base: len(n.arguments) for n in self.sites if isinstance(n, tree.Index)
+        }
         handles = {node.target for node in self.sites if isinstance(node, tree.Handle)}
         for node, callee in self.callees.items():
             if isinstance(callee, tree.Function) and node not in handles:
@@ -153,7 +155,7 @@ class Program:
         if name in source.functions:
             self.callees[node] = source.functions[name]
             self._include(source.functions[name], source)
-        elif built_in := self.built_ins.get(name.removeprefix("containers.")):
+        elif built_in := self.built_ins.get(name):
             self.callees[node] = built_in
         elif name not in (*CONSTANTS, *_OF_PROGRAMS, *(_OF_FUNCTIONS * bool(self._routine.name))):
             advice = instead_of(name)

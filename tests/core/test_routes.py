@@ -214,16 +214,23 @@ def test_a_training_loop_does_without_numba():
 def example(kind, place):
     arrays = {"v": DRAWS.random(3), "m": DRAWS.random((3, 3)) + np.eye(3), "s": 0.25 + place}
     known = {"x": arrays["m"] / 3, "b": DRAWS.random((3, 3)) < 0.5, "n": 3, "t": " Ab", "[]": None}
-    known |= arrays | {"c": core.Cell([1, "a"])}
-    return known[kind] if kind in known else int(kind)
+    known |= arrays | {"c": core.Cell([1, "a"]), "a": arrays["m"], "r": arrays["v"]}
+    known["k"] = arrays["v"][:, None]
+    return known[kind] if kind in known else kind.strip('"') if '"' in kind else int(kind)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_plain_spellings(name):
     for kinds, template, is_exact in core.FUNCTIONS[name].spellings:
         args = [example(kind, place) for place, kind in enumerate(kinds)]
+        if name == "reshape":
+            args = [np.resize(args[0], 9 if kinds[0] == "v" else (3, 3)), *args[1:]]
         ours = core.FUNCTIONS[name].call(*args)
-        plain = eval(template.format(*"abc"), {"np": np, **dict(zip("abc", args, strict=False))})
+        flat = [x.ravel() if kind == "k" else x for x, kind in zip(args, kinds, strict=True)]
+        names = {"np": np, "math": math, **dict(zip("abcd", flat, strict=False))}
+        plain = eval(template.format(*"abcd"), names)
+        if np.ndim(plain) == 1 and np.shape(ours)[1:] == (1,):
+            ours = ours.ravel()
         assert np.shape(plain) == np.shape(ours) or np.size(plain) == 1 == np.size(ours), template
         if is_exact:
             assert_array_equal(plain, ours, template)

@@ -272,8 +272,8 @@ class Assignments(Expressions):
         else:
             syntax, spare = self.several_outputs(node.value, len(targets)), []
             if not isinstance(callee, BuiltIn) or name in ("deal", "feval"):
-                is_part = not callee and isinstance(node.value, tree.Step)
-                base = self.value(node.value.base).shares if is_part else frozenset()
+                whole = None if callee else getattr(node.value, "base", None)
+                base = self.value(whole).shares if whole else frozenset()
                 codes = [replace(code, shares=indexing.deeper(base)) for code in codes]
         lines = [f"{', '.join(names + spare)} = {ast.unparse(syntax)}"]
         for variable, target, code in zip(variables, targets, codes, strict=True):

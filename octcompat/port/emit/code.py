@@ -1,6 +1,7 @@
 """A piece of Python, with what is known of how it holds its value, and the ways to convert it."""
 
 import ast
+import copy
 import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -110,7 +111,9 @@ def fill(template: str, *parts: Code | ast.expr) -> ast.expr:
             return places[node.id]
         if not isinstance(node, ast.expr | ast.keyword):
             return node
-        return _tidied(type(node)(**{name: built(part) for name, part in ast.iter_fields(node)}))
+        made = copy.copy(node)
+        vars(made).update((name, built(part)) for name, part in ast.iter_fields(node))
+        return _tidied(made)
 
     made: ast.expr = built(_parsed(template, len(parts)))  # type: ignore[assignment]
     return made

@@ -21,7 +21,6 @@ from octcompat.port.emit.code import (
     Layout,
     Share,
     as_float,
-    call,
     converted,
     has_layout,
 )
@@ -364,7 +363,7 @@ class Context:
         if code.kinds and all(k.is_number and code.rank(k) for k in code.kinds):
             return replace(code.then("{0}.copy()"), shares=frozenset())
         if needed > 1:
-            return replace(code, syntax=call("core.copy", code), shares=frozenset(), upright=None)
+            return replace(code.then(f"core.copy({{0}}, {needed})"), shares=inner(code.shares))
         return replace(code.then("copy.copy({0})"), shares=inner(code.shares))
 
     def kept(self, code: Code, depth: int = 0) -> Code:

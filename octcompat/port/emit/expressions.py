@@ -99,6 +99,8 @@ class Expressions(Calls):
             return made
         if isinstance(node, tree.Operation):
             return self._operation(node)
+        if self.built_in(node) == "cell2mat" and (made := self._only_content(as_call(node)[1])):
+            return replace(made, kinds=self.kinds(node))
         if self.is_call(node):
             return self._call(node)
         assert isinstance(node, tree.Step)
@@ -141,6 +143,14 @@ class Expressions(Calls):
         shape = "c" if any(kind.shape == "c" for kind in storage.kinds) else "r"
         kinds |= {Kind("real", shape, all(kind.is_whole for kind in kinds))}
         return Code(Listed(fill("np.array"), [name], []), kinds, VECTOR, is_int)
+
+    def _only_content(self, arguments: list[tree.Expression]) -> Code | None:
+        """`cell2mat (c(i))`, which is `c{i}`."""
+        match arguments:
+            case [tree.Index() as part] if not self.is_call(part) and self.cases(part):
+                is_one = self.value(part).is_always("cell", "s")
+                return indexing.member(self, part, "cell") if is_one else None
+        return None
 
     def _item(self, node: tree.Step) -> Code | None:
         """A row of a list of rows, or an element of one."""

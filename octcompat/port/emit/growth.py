@@ -89,8 +89,9 @@ def _is_known_at(context: Context, limit: tree.Expression, start: int, loop: tre
     flow = context.flow
     last = max(flow.order.get(one, 0) for one in flow.outermost(loop).walk())
     for node in limit.walk():
-        for target in variable.targets if (variable := flow.variables.get(node)) else ():
-            if start <= flow.order[flow.owners[target]] <= last or variable.keyword:
+        if variable := flow.variables.get(node):
+            places = [flow.order[flow.owners[target]] for target in variable.targets]
+            if variable.keyword or any(start <= place <= last for place in places):
                 return False
     kinds = context.kinds(limit)
     is_count = bool(kinds) and all(kind[:3] == ("real", "s", True) for kind in kinds)

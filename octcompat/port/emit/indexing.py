@@ -187,13 +187,13 @@ def _attribute(base: Code, name: tree.Expression) -> ast.expr | None:
     return None
 
 
-def _member(context: Context, node: tree.Step, base: Code) -> ast.expr | None:
+def _member(context: Context, node: tree.Step, base: Code, wanted: str = "") -> ast.expr | None:
     """`c[i]`, `s[i]` or `s.name`: a part that is the very object that its container holds."""
     if isinstance(node, tree.Field):
         return _attribute(base, node.arguments[0]) if base.is_always("struct", "s") else None
     found = _subscripts(context, node) or []
     scalars = [code for code in found if code.is_scalar]
-    wanted = "cell" if isinstance(node, tree.Braces) else "struct"
+    wanted = wanted or ("cell" if isinstance(node, tree.Braces) else "struct")
     if not (found and len(scalars) == len(found) and base.is_always(wanted)):
         return None
     if wanted == "struct":
@@ -215,13 +215,13 @@ def deeper(shares: frozenset[Share]) -> frozenset[Share]:
     return frozenset(found | {Share(None)})
 
 
-def member(context: Context, node: tree.Step) -> Code | None:
+def member(context: Context, node: tree.Step, wanted: str = "") -> Code | None:
     """The plain form of `c{i}`, `s.name` or `s(i)`."""
     base, kinds = context.value(node.base), context.kinds(node)
     if not context.cases(node) or any(kind.type == "several" for kind in kinds):
         return None
-    syntax = _member(context, node, base)
-    return syntax and Code(syntax, kinds, shares=deeper(base.shares), node=node)
+    syntax = _member(context, node, base, wanted)
+    return Code(syntax, kinds, shares=deeper(base.shares), node=node) if syntax else None
 
 
 def general_subscripts(context: Context, node: tree.Step) -> list[Code]:
@@ -277,7 +277,7 @@ def assigned_member(context: Context, target: tree.Step, base: Code, value: Code
     if isinstance(target, tree.Braces) and growths(context, target) != {""}:
         return None
     place = _member(context, target, base)
-    return place and f"{ast.unparse(place)} = {value}"
+    return f"{ast.unparse(place)} = {value}" if place else None
 
 
 def assigned_element(

@@ -74,6 +74,8 @@ def _from_table(context: Context, name: str) -> Rule:
             return
         if name in _SKIP_NAN and any(one.kind.has_nan for one in operands):
             return
+        if name in ("eq", "ne") and all(one.kind[:2] == ("text", "s") for one in operands):
+            yield "{0} == {1}" if name == "eq" else "{0} != {1}"
         for kinds, template, is_exact in row.spellings:
             if len(kinds) != len(operands) or not all(map(Operand.fits, operands, kinds)):
                 continue
@@ -231,7 +233,7 @@ def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) 
         return False
     return any(
         all(one.is_int is not False and one.kind.is_whole for one in operands)
-        and not (result.is_whole and (operands[1].constant or -1) > 0)
+        and not (result.is_whole and (written(codes[1].syntax) or -1) > 0)
         for result, operands in operand_cases(context, node, codes)
     )
 
@@ -256,7 +258,10 @@ _SEVERAL: dict[str, list[tuple[str, tuple[str, ...]]]] = {
         ("k", ("len({0})", "1")),
         ("r", ("1", "len({0})")),
     ],
-    "sort": [("v", ("np.sort({0})", 'np.argsort({0}, kind="stable") + 1'))],
+    "sort": [
+        *((x, ("np.sort({0})", 'np.argsort({0}, kind="stable") + 1')) for x in ("v", 'v "ascend"')),
+        ('v "descend"', ("np.sort({0})[::-1]", 'np.argsort(-{0}, kind="stable") + 1')),
+    ],
     "meshgrid": [
         ("v v", ("np.meshgrid({0}, {1})[0]", "np.meshgrid({0}, {1})[1]")),
         ("v", ("np.meshgrid({0}, {0})[0]", "np.meshgrid({0}, {0})[1]")),

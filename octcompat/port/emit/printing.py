@@ -83,6 +83,16 @@ def _joined(parts: Sequence[ast.expr]) -> ast.expr | None:
 
 def _formatted(context: Context, arguments: Sequence[tree.Expression]) -> list[ast.expr] | None:
     """The parts of the text of a template and its data, if each datum has a place of its own."""
+    match arguments:
+        case [tree.Operation("horzcat", pieces)]:  # a number's text holds no % and no escape
+            made = [
+                _formatted(context, [one]) if as_call(one)[0] not in ("num2str", "int2str")
+                else [ast.FormattedValue(context.value(one).syntax, -1, None)]
+                for one in pieces if _is_str(context.value(one))
+            ]  # fmt: skip
+            is_cut = any(getattr(one, "value", "").endswith("\\") for one in pieces)
+            is_whole = len(made) == len(pieces) and None not in made and not is_cut
+            return [part for parts in made for part in parts or ()] if is_whole else None
     if not arguments or not isinstance(arguments[0], tree.Text):
         return None
     data, parts = [context.value(one) for one in reversed(arguments[1:])], list[ast.expr]()

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from octcompat.port.syntax import tree
 WIDTH = 88
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _DIRECTIVE = re.compile(r"^(?=\s*(fmt|yapf|noqa|ruff|flake8|type|isort)\b\s*(:|$))", re.IGNORECASE)
+_WRITTEN_ARRAY = re.compile(r"np\.array\(\[([][\d.e+, -]{9,})\]\)")
 # With no output asked for, these show no `ans`.
 _SILENT = ("tic", "rng", "format", "warning", "cd", "mkdir", "pause")
 _ACT_ON_NARGOUT = ("toc", "hist")
@@ -142,7 +144,7 @@ class Statements(Assignments):
                     lines.append(Line(text))
                     continue
                 room = WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
-                if len(lines[-1].text) + len(text) + 2 <= room:
+                if len(lines[-1].text) + len(text) + 2 <= room and "  # " not in lines[-1].text:
                     lines[-1] = lines[-1]._replace(text=f"{lines[-1].text}  {text}")
                 else:  # the formatter would break the code to fit the comment
                     owner = lines[-1].statement
@@ -188,7 +190,7 @@ class Statements(Assignments):
             case tree.Try():
                 return self._try(node)
             case tree.Assign():
-                texts = self._assign(node)
+                texts = [line for text in self._assign(node) for line in self._tabled(node, text)]
             case tree.Evaluate():
                 texts = self._evaluate(node)
             case tree.Jump():
@@ -207,6 +209,23 @@ class Statements(Assignments):
             case _:
                 texts = []
         return [Line(text, node) for text in texts]
+
+    def _tabled(self, node: tree.Statement, text: str) -> list[str]:
+        """Numbers that are written out, by rows. The formatter would give each a line, or none."""
+        room = WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
+        parts = _WRITTEN_ARRAY.split(text)
+        if len(parts) != 3 or {'"', "'"} & set(text):
+            return [text]
+        rows = re.findall(r"\[[^][]*\]", parts[1]) or [parts[1]]
+        is_table = len(rows) > 2 and len(rows) <= node.place.last_line - node.place.line + 1
+        if len(text) <= room and not is_table:
+            return [text]
+        lines = [
+            f"    {line}" for row in (rows if is_table else [parts[1]])
+            for line in textwrap.wrap(f"{row},", room - 4, break_on_hyphens=False,
+                                      subsequent_indent=" " * is_table)
+        ]  # fmt: skip
+        return [f"{parts[0]}np.array([", *lines, f"]){parts[2]}  # fmt: skip"]
 
     def _is_used_before(self, variable: Variable, node: tree.Statement) -> bool:
         order = self.flow.order

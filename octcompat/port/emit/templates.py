@@ -39,7 +39,7 @@ class Operand(NamedTuple):
     kind: Kind
     rank: int
     is_int: bool | None = None
-    constant: float | None = None
+    constant: float | str | None = None
     is_slice: bool = False
 
     @property
@@ -53,6 +53,8 @@ class Operand(NamedTuple):
     def fits(self, letter: str) -> bool:
         """Whether it is what a letter of `core.Spelling` asks for."""
         kind, rank = self.kind, self.rank
+        if letter.startswith('"'):
+            return self.constant == letter.strip('"')
         if letter in "tc":
             is_row = kind.shape in "sre" and (letter == "c" or kind.holds_text)
             return kind.type == ("text" if letter == "t" else "cell") and is_row
@@ -148,14 +150,16 @@ def operand_cases(
     for case in context.cases(node):
         operands = []
         for code in codes:
-            kind = case[places[code.node]] if code.node in places else min(code.kinds)  # type: ignore[index]
+            kind = case[places[code.node]] if code.node in places else min(code.kinds)
             if kind.type == "logical" and code.is_always("real"):  # it has been converted
                 kind = kind._replace(type="real")
             is_slice = isinstance(code.syntax, ast.Slice)
-            operands.append(
-                Operand(kind, code.rank(kind), code.is_int, written(code.syntax), is_slice)
-            )
+            operands.append(Operand(kind, code.rank(kind), code.is_int, _constant(code), is_slice))
         yield case[0], tuple(operands)
+
+
+def _constant(code: Code) -> float | str | None:
+    return code.node.value if isinstance(code.node, tree.Text) else written(code.syntax)
 
 
 def _spelled(context: Context, node: tree.Node, codes: Sequence[Code], rule: Rule) -> Code | None:

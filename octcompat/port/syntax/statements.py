@@ -192,7 +192,7 @@ class _Parser(ExpressionParser):
 
     def _try(self, start: int) -> tree.Statement:
         body, word = self._closed("end_try_catch", "catch")
-        error, handler = None, []
+        error, handler = None, tree.Block()
         if word == "catch":
             if name := self.take(_ERROR_NAME).strip():
                 if name in KEYWORDS:
