@@ -1,6 +1,7 @@
 """What `disp` prints, and a line with no semicolon, in `format short` and `format long`."""
 
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -32,16 +33,19 @@ from octcompat.io._values import decode
 
 _TERMINAL_WIDTH = 80
 _STRUCT_LEVELS = 2
-_style = SimpleNamespace(is_long=False, is_compact=False, has_statistics=False)
+_style = SimpleNamespace(is_long=False, is_compact=False, has_statistics=False, notation="")
 
 
 @function(0)
 def format(*words: Value) -> Value:
-    """Choose `"short"` or `"long"` numbers, and `"loose"` or `"compact"` lines."""
-    chosen = {"is_long": _style.is_long, "is_compact": _style.is_compact}
-    for word in [str(word).lower() for word in words] or ["default"]:
-        if word in ("short", "long", "default"):
-            chosen["is_long"] = word == "long"
+    """Choose `"short"` or `"long"` numbers, with `"e"` or `"g"`, and `"loose"` or `"compact"`."""
+    chosen: dict[str, object] = {}
+    for word in re.sub(
+        r"(short|long) ([eg])\b", r"\1\2", " ".join(map(str, words)).lower()
+    ).split() or ["default"]:
+        if found := re.fullmatch("(short|long)([eg]?)|default", word):
+            word = found[1] or word
+            chosen |= {"is_long": word == "long", "notation": found[2] or ""}
         if word in ("loose", "compact", "default"):
             chosen["is_compact"] = word == "compact"
         if word not in ("short", "long", "loose", "compact", "default"):
@@ -86,11 +90,17 @@ def _number_format(a: Array) -> tuple[int, Callable[[float], str]]:
     template = f"%.{decimals}f"
     if needed > min(precision + 2, 16):
         template, width = f"%.{precision - 1}e", precision + 6 + (most > 100 or least < -98)
+    least_width = 0
+    if _style.notation:
+        is_e = _style.notation == "e"
+        template, width = f"%.{precision - is_e}{_style.notation}", precision + 6
+        least_width = (precision + 5 * is_e) * is_scalar
 
     def show(x: float) -> str:
         if math.isfinite(x):
-            return template % x if x else "0"
-        return "NaN" if math.isnan(x) else "Inf" if x > 0 else "-Inf"
+            return (template % x if x else "0").rjust(least_width)
+        word = "NaN" if math.isnan(x) else "Inf" if x > 0 else "-Inf"
+        return word.rjust(least_width * (_style.notation == "g"))
 
     return width, show
 

@@ -58,6 +58,9 @@ class MapObject:
     KeyType: str
     ValueType: str
 
+    def __copy__(self) -> "MapObject":
+        return self  # as in Octave, every variable that is given a map has the same one
+
 
 class _EmptyRow(str):
     """Text of size 1 x 0, which Octave tells from the 0 x 0 `''`."""

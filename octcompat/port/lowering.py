@@ -16,6 +16,7 @@ from octcompat.io import load
 from octcompat.port.kinds import names_loaded
 from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.scanner import ScriptSyntaxError
 from octcompat.port.syntax.statements import parse
 
 # They act on Octave's window, pager, packages or debugger, so a Python program has no use for them.
@@ -248,7 +249,7 @@ class Lowering:
     def _read(self, file: Path) -> Source:
         try:
             return self.path.source(file)
-        except (OctaveError, OSError) as error:
+        except (ScriptSyntaxError, OSError) as error:
             raise _Refusal(str(error)) from None
 
     def _inserted(self, block: tree.Block) -> tree.Block:
@@ -405,6 +406,8 @@ class Lowering:
         name, arguments = as_call(node)
         if name == "load" and self._is_built_in(name):  # the content tells the format
             arguments[:] = _without_options(arguments)
+        if name == "celldisp" and len(arguments) == 1:
+            arguments.append(tree.Text(as_call(arguments[0])[0]))
         if name == "bsxfun" and len(arguments) == 3 and isinstance(arguments[0], tree.Handle):
             inner = arguments[0].target.name  # what is built in broadcasts by itself
             if self._is_built_in(name) and self._is_built_in(inner):

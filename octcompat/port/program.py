@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from octcompat import core
 from octcompat._advice import instead_of
-from octcompat._octave.errors import OctaveError
 from octcompat.port.flow import Flow
 from octcompat.port.lowering import Answers, Lowering
 from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.scanner import ScriptSyntaxError
 
 # Names that are values, or that mean something only where they stand.
 CONSTANTS = {"pi": "np.pi", "e": "np.e", "stdout": "1", "stderr": "2", "NA": "np.nan"}
@@ -135,7 +135,7 @@ class Program:
     def _resolve(self, node: tree.Name) -> None:
         try:
             problem = self._find(node)
-        except (OctaveError, OSError) as error:
+        except (ScriptSyntaxError, OSError) as error:
             problem = f"{node.name}, whose file cannot be read: {error}"
         reasons = self.gaps.get(self.flow.owners[node], [])
         if problem and problem not in reasons:
@@ -156,7 +156,13 @@ class Program:
             self.callees[node] = source.functions[name]
             self._include(source.functions[name], source)
         elif built_in := self.built_ins.get(name):
-            self.callees[node] = built_in
+            is_statement = isinstance(owner := self.flow.owners[node], tree.Evaluate)
+            words = [one for one in owner.walk() if isinstance(one, tree.Text)]
+            # These two draw only if no output is wanted, or if no file is named.
+            is_core = (name == "hist" and not is_statement) or (name == "delete" and words)
+            self.callees[node] = (
+                BuiltIn(name, "core", core.FUNCTIONS[name]) if is_core else built_in
+            )
         elif name not in (*CONSTANTS, *_OF_PROGRAMS, *(_OF_FUNCTIONS * bool(self._routine.name))):
             advice = instead_of(name)
             return (

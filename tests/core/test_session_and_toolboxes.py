@@ -282,3 +282,18 @@ MATLABS = [
 @pytest.mark.parametrize(("call", "wanted"), MATLABS)
 def test_functions_that_only_matlab_has(call, wanted):
     assert_allclose(call(), wanted, 1e-12)
+
+
+@pytest.mark.parametrize("style", ["short g", "longG", "short e", "longe"])
+def test_formats_with_a_notation(octave, capsys, style):
+    numbers = [np.pi * 1000, 0.1, -5, 0, np.nan, 1e-7, 123456789]
+    code = f"format {style}; said = evalc ('for x = v, x, disp (x), end; v, m = [v; -v]'); format;"
+    (said,) = octave.run(code, {"v": numbers}, ["said"])
+    core.format(*style.split())
+    for x in numbers:
+        core.display(x, "x")
+        core.disp(x)
+    core.display(numbers, "v")
+    core.display(core.vertcat(numbers, core.uminus(numbers)), "m")
+    core.format()
+    assert capsys.readouterr().out == said

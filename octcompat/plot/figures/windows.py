@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 
+from octcompat import core
 from octcompat._octave.errors import OctaveError
 from octcompat.core.values import Cell, Value, array, read_size, wholes
 from octcompat.plot._canvas import module
@@ -61,7 +62,10 @@ def close(*args: Value) -> None:
 
 @command(0, on="")
 def delete(which: Value) -> None:
-    """Remove what the handles stand for."""
+    """Remove what the handles stand for, or the file that a text names."""
+    if isinstance(which, str):
+        core.delete(which)
+        return
     for one in list(handles.each(which)):
         one.delete()
 
