@@ -59,7 +59,7 @@ _INSTEAD = {
     "csvread dlmread xlsread importdata": "octcompat.readmatrix or octcompat.readtable",
     "saveLearnerForCoder loadLearnerForCoder": "octcompat.savemodel and octcompat.loadmodel",
     "RandStream": "octcompat.Stream(seed, dialect='matlab')",
-    "mvnrnd exprnd poissrnd binornd gamrnd betarnd": "numpy.random.Generator, with other numbers",
+    "mvnrnd poissrnd binornd": "numpy.random.Generator, with other numbers",
     "normpdf normcdf norminv ttest ttest2 anova1": "scipy.stats",
     "system unix dos shell_cmd popen popen2 exec": "subprocess.run",
     "eval evalc evalin assignin who whos inputname": "a dict, or a function with arguments",

@@ -48,3 +48,12 @@ def recorder(request):
     request.getfixturevalue("octave")  # skips or fails where there is none
     with Recorder() as session:
         yield session
+
+
+@pytest.fixture
+def unseeded_gammas(monkeypatch):
+    """`randg` and `rande` follow `rng`, whatever seed another test gave them."""
+    from octcompat._random.gamma import RANDE, RANDG
+
+    for source in RANDE, RANDG:
+        monkeypatch.setattr(source, "_follows", True)

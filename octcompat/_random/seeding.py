@@ -158,8 +158,8 @@ def _dialect_of_saved(fields: Mapping[str, Any]) -> Dialect | None:
 def _seed_octave(stream: Stream, kind: str, for_rand: object, for_randn: object) -> None:
     keyword = "state" if kind == "twister" else "seed"
     stream._reseed(
-        None if kind == "v5normal" else _read_state("rand", keyword, for_rand),
-        None if kind == "v5uniform" else _read_state("randn", keyword, for_randn),
+        None if kind == "v5normal" else read_state("rand", keyword, for_rand),
+        None if kind == "v5uniform" else read_state("randn", keyword, for_randn),
     )
 
 
@@ -251,7 +251,7 @@ def set_state(caller: str, stream: Stream, keyword: str, value: object) -> None:
     """Do `rand(keyword, value)` or `randn(keyword, value)`, whichever `caller` names."""
     with LOCK:
         if stream.dialect == "octave":
-            state = _read_state(caller, keyword, value)
+            state = read_state(caller, keyword, value)
             stream._reseed(*((state, None) if caller == "rand" else (None, state)))
             return
         kind, number = _OLD_MATLAB_CALLS.get((caller, keyword)), as_real_scalar(value)
@@ -264,7 +264,7 @@ def set_state(caller: str, stream: Stream, keyword: str, value: object) -> None:
         stream._use_matlab(for_rand, for_randn, seed)
 
 
-def _read_state(caller: str, keyword: str, value: object) -> OctaveState:
+def read_state(caller: str, keyword: str, value: object) -> OctaveState:
     """The state that `rand(keyword, value)` asks for."""
     if isinstance(value, str) and value == "reset":
         return LegacyState.from_entropy() if keyword == "seed" else TwisterState.from_entropy()

@@ -14,8 +14,8 @@ from octcompat._random.loops import BLOCK, Loop, sample_by_rejection
 
 STATE_WORDS = 624
 _LARGEST_WORD = 2**32 - 1
-_TAIL_START = 3.6541528853610088
-_INVERSE_TAIL_START = 0.27366123732975828
+TAIL_START = 3.6541528853610088
+INVERSE_TAIL_START = 0.27366123732975828
 _STRIP_AREA = 0.00492867323399
 
 
@@ -218,7 +218,7 @@ def strip_tables(real: type[np.floating[Any]]) -> tuple[Integers, NDArray[Any], 
     bounds = np.zeros(256, np.int64)
     widths = np.zeros(256, real)
     heights = np.ones(256, real)
-    edge = real(_TAIL_START)
+    edge = real(TAIL_START)
     for strip in range(255, 0, -1):
         if strip < 255:
             height = _STRIP_AREA / float(edge) + float(heights[strip + 1])
@@ -226,7 +226,7 @@ def strip_tables(real: type[np.floating[Any]]) -> tuple[Integers, NDArray[Any], 
             bounds[strip + 1] = int(float(edge / outer) * scale)
         widths[strip] = float(edge) / scale
         heights[strip] = math.exp(-0.5 * float(edge) * float(edge))
-    bounds[0] = int(float(real(_TAIL_START) * heights[255]) / _STRIP_AREA * scale)
+    bounds[0] = int(float(real(TAIL_START) * heights[255]) / _STRIP_AREA * scale)
     widths[0] = _STRIP_AREA / float(heights[255]) / scale
     return bounds, widths, heights
 
@@ -259,11 +259,11 @@ def double_normals(
                     v, at = uniform_from(at)
                     if v == 0.0:
                         return consumed, made
-                    x = -_INVERSE_TAIL_START * math.log(u)
+                    x = -INVERSE_TAIL_START * math.log(u)
                     if -2 * math.log(v) > x * x:
                         break
                     u, at = uniform_from(at)
-                x = -_TAIL_START - x if mantissa & 256 else _TAIL_START + x
+                x = -TAIL_START - x if mantissa & 256 else TAIL_START + x
             elif (heights[strip - 1] - heights[strip]) * u + heights[strip] >= math.exp(
                 -0.5 * x * x
             ):
@@ -311,12 +311,12 @@ def single_normals(
                     if v == 0.0:
                         return consumed, made
                     x = np.float32(
-                        -_INVERSE_TAIL_START * np.float64(np.float32(math.log(np.float32(u))))
+                        -INVERSE_TAIL_START * np.float64(np.float32(math.log(np.float32(u))))
                     )
                     if np.float32(-2 * math.log(np.float32(v))) > x * x:
                         break
                     u, at = uniform_from(at)
-                x = np.float32((_TAIL_START + np.float64(x)) * (-1 if word & 256 else 1))
+                x = np.float32((TAIL_START + np.float64(x)) * (-1 if word & 256 else 1))
             else:
                 height = (heights[strip - 1] - heights[strip]) * np.float32(u) + heights[strip]
                 if np.float64(height) >= math.exp(-0.5 * np.float64(x) * np.float64(x)):

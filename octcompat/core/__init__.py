@@ -17,7 +17,7 @@ _TOPICS = (
     *("arrays", "containers", "elementwise", "environment", "formatting", "indexing"),
     *("linalg", "operators", "reductions", "sets", "showing", "statistics", "strings"),
     *("integers", "optimization", "scanning", "session", "signals", "toolboxes"),
-    *("categoricals", "maps", "objects", "tables"),
+    *("categoricals", "draws", "maps", "objects", "tables"),
 )
 # The names that are not Octave functions, and so not in `FUNCTIONS`.
 _LANGUAGE = {
@@ -39,6 +39,7 @@ if _typing.TYPE_CHECKING:
     from octcompat.core.arrays import *  # noqa: F403
     from octcompat.core.categoricals import *  # noqa: F403
     from octcompat.core.containers import *  # noqa: F403
+    from octcompat.core.draws import *  # noqa: F403
     from octcompat.core.elementwise import *  # noqa: F403
     from octcompat.core.environment import *  # noqa: F403
     from octcompat.core.formatting import *  # noqa: F403

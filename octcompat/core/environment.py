@@ -6,7 +6,6 @@ import os
 import re
 import sys
 import time
-import zlib
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import IO
@@ -37,7 +36,6 @@ from octcompat.core.values import (
     is_cell,
     is_struct,
     number,
-    read_size,
     reals,
     size_text,
     structs,
@@ -51,7 +49,7 @@ from octcompat.io._values import struct
 stdout, stderr = 1, 2
 _FORMATS = ("-ascii", "-mat", "-text", "-binary")  # `load` tells them from the content
 _files: dict[int, IO[str]] = {}
-state = SimpleNamespace(started=None, silenced=set(), gammas=(None, None), orders={}, last_error="")
+state = SimpleNamespace(started=None, silenced=set(), orders={}, last_error="")
 
 
 def path_text(caller: str, name: Value) -> str:
@@ -511,20 +509,3 @@ randn = _drawing("randn")
 randi = _drawing("randi")
 randperm = _drawing("randperm")
 rng = _drawing("rng")
-
-
-@function()
-def gamrnd(shape: Value, scale: Value, *sizes: Value) -> Value:
-    """Gamma-distributed numbers. They follow `core.rng`'s seed, which Octave's do not."""
-    a, b = aligned("gamrnd", reals("gamrnd", shape), reals("gamrnd", scale))
-    size = read_size("gamrnd", sizes) if sizes else np.broadcast_shapes(a.shape, b.shape)
-    if any(z.size != 1 and z.shape != size for z in (a, b)):
-        raise OctaveError("gamrnd: A and B must be scalars or of size SZ.")
-    # A generator of its own, as in Octave, so that `rand` and `randn` stay where they are.
-    seed = zlib.crc32(np.append(_random.rand("state"), _random.randn("state")).tobytes())
-    if state.gammas[0] != (key := (seed, _random.resolve_stream("gamrnd", None)._seedings)):
-        state.gammas = key, np.random.default_rng(seed)
-    is_valid = (a > 0) & (b > 0) & np.isfinite(a * b)
-    return np.where(
-        is_valid, b * state.gammas[1].standard_gamma(np.where(is_valid, a, 1), size), np.nan
-    )

@@ -53,6 +53,7 @@ FUNCTIONS: dict[str, Function] = {}
 # Those that Octave has only after `pkg load statistics`.
 NEEDS_STATISTICS = frozenset(
     "gamrnd normpdf normcdf norminv mvnpdf mvnrnd pdist pdist2 squareform nansum nanmean nanstd "  # noqa: SIM905
+    "betarnd chi2rnd exprnd iwishrnd wishrnd "
     "nanmax nanmin dummyvar tabulate histcounts table array2table cell2table struct2table istable "
     "pca readtable ismissing rmmissing categorical iscategorical string".split()
 )

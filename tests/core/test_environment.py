@@ -117,21 +117,6 @@ def test_draws_are_the_packages_with_rows_as_1d():
     assert core.rand(core.size(np.ones((2, 3)))).shape == (2, 3)
 
 
-def test_gamrnd_follows_the_seed_and_leaves_rand_alone():
-    core.rng(7)
-    first, second = core.gamrnd(3, 2, 1, 20_000), core.gamrnd([3, -1], 2)
-    assert core.rand() == oc.rand(rng=7)
-    core.rng(7)
-    assert_array_equal(core.gamrnd(3, 2, 1, 20_000), first)
-    oc.rng(5)
-    again = core.gamrnd(3, 2)
-    oc.rng(5)
-    assert core.gamrnd(3, 2) == again
-    assert (first.mean(), first.var()) == pytest.approx((6, 12), rel=0.05)
-    assert second[0] != first[0]
-    assert np.isnan(second[1])
-
-
 def test_errors_and_warnings():
     with pytest.raises(oc.OctaveError, match=r"^bad 3$") as caught:
         core.error("lab:input", "bad %d\\n", 3)

@@ -29,6 +29,7 @@ TOPICS = {
     "scanning": "patterns, scanning",
     "showing": "display",
     "environment": "printing, files, time, errors, draws",
+    "draws": "gamma and exponential draws",
     "session": "keyboard, folders, dates",
     "optimization": "minima, roots",
     "toolboxes": "statistics package, networks, images",
@@ -50,7 +51,7 @@ def topic(row):
     return Path(row.call.__wrapped__.__code__.co_filename).stem
 
 
-UNREPEATABLE = ("environment", "session", "optimization", "maps")
+UNREPEATABLE = ("environment", "draws", "session", "optimization", "maps")
 # These depend on files, the clock or the state of the session, and have tests of their own.
 NOT_REPLAYED = {
     *(name for name, row in core.FUNCTIONS.items() if topic(row) in UNREPEATABLE),

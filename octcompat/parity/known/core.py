@@ -120,6 +120,7 @@ def _both_refuse(e: Evidence) -> bool:
 
 # What a script's recording sees of `core`: functions that Octave interprets, and so is slow at.
 STATISTICS = "mean median mode var std normalize cov corr corrcoef quantile prctile"
+GAMMAS = "randg rande gamrnd chi2rnd betarnd exprnd wishrnd iwishrnd"
 KNOWN = (
     Departure(
         "sprintf printf fprintf",
@@ -320,10 +321,28 @@ KNOWN = (
         ("corr (X, 'type', 'Spearman');",),
     ),
     Known(
-        "gamrnd",
-        "After `rng`",
-        "other numbers in each run, since `rng` does not seed its generator",
-        "the same numbers in each run, from NumPy's generator",
+        GAMMAS,
+        "After `rng`, with no `randg ('state', s)` or `rande ('state', s)`",
+        "other numbers in each run, since `rng` does not seed these",
+        "the same numbers in each run",
+    ),
+    Known(
+        GAMMAS,
+        "In single precision, or on the legacy generator that `'seed'` selects",
+        "other algorithms",
+        "the Twister's doubles, rounded for singles; their own `'seed'` is an error",
+    ),
+    Known(
+        "betarnd",
+        "Parameters so small that both gamma numbers underflow",
+        "NaN",
+        "a beta number, from two more draws of `randg`'s state",
+    ),
+    Known(
+        "iwishrnd",
+        "`Tau` is not diagonal, and `DI` is not given",
+        "a wrong distribution, from a transposed factor: the mean is not `Tau / (df - p - 1)`",
+        "what Octave gives with `DI = chol (inv (Tau))`, which is also the second output",
     ),
     Known(
         STATISTICS,
