@@ -28,6 +28,7 @@ _LIBRARY = "functions"
 _OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero")
 _DRAWS = {"rand", "randn", "randi", "randperm", "cvpartition", "fitcnet", "fitrnet", "fcnntrain"}
 _DRAWS |= {"normrnd", "unifrnd", "randsample", "datasample", "dividerand", "mvnrnd"}
+_DRAWS |= {"wishrnd", "iwishrnd"}
 _DATA_SETS = ("fisheriris", "carsmall", "carbig")
 _GENERAL = re.compile(r"\b(core|general|figures)\.\w|NotImplementedError")
 _PRINTING = re.compile(r"\s*(print|core\.(f?printf|disp|display|answer|puts|fputs|fdisp))\(")
@@ -287,8 +288,6 @@ def _report(
         report.notes.append(
             f"{name} is SciPy's, another algorithm, so its numbers are not Octave's."
         )
-    if "gamrnd" in used:
-        report.notes.append("gamrnd draws other numbers than Octave's.")
     _judge(trials, trial, original.result(), report)
     trials.settings.advance(1)
     return report

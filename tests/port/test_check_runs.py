@@ -275,3 +275,14 @@ def test_no_octave_is_an_error(lab, monkeypatch):
     monkeypatch.setenv("OCTAVE_EXECUTABLE", "no-such-octave")
     with pytest.raises(OctaveUnavailable):
         run_octave(lab, timeout=1)
+
+
+@pytest.mark.slow
+def test_gammas_are_seeded_alike_before_and_after_rng(in_octave, in_python):
+    theirs = in_octave("a = randg (2); rng (1); b = randg (0.5); c = rande ();")
+    ours = in_python(
+        "from octcompat import core\n"
+        "a = core.randg(2); core.rng(1); b = core.randg(0.5); c = core.rande()"
+    )
+    for name in "abc":
+        assert ours.variables[name] == theirs.variables[name]

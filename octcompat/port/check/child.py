@@ -246,6 +246,9 @@ def _seed(matlab: bool) -> None:
     """Seed the stream, and let `rng("shuffle")` leave it as it is."""
     streams = importlib.import_module("octcompat._random")
     (real := streams.rng)(SEED, dialect="matlab" if matlab else "octave")
+    gamma = importlib.import_module("octcompat._random.gamma")
+    for source in gamma.RANDG, gamma.RANDE:  # as in Octave, `rng` then leaves them alone
+        source.seed(SEED)
 
     @wraps(real)
     def rng(*args: object, **options: object) -> object:

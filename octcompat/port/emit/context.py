@@ -34,7 +34,8 @@ _WRITTEN = ("abs", "bool", "float", "hasattr", "int", "len", "max", "min", "prin
 _RESERVED = frozenset(
     (*keyword.kwlist, *MODULES, *_WRITTEN, "Path", "SimpleNamespace", "shared", "nargin", "nargout")
 ) | {name for name in vars(builtins) if name.startswith("_") or name.endswith(("Error", "ception"))}
-_DRAWS = ("rand", "randn", "randi", "randperm", "fgetl", "fgets", "input", "feval", "cellfun")
+_DRAWS = {"rand", "randn", "randi", "randperm", "fgetl", "fgets", "input", "feval", "cellfun"}
+_DRAWS |= {"randg", "rande", "gamrnd", "chi2rnd", "betarnd", "exprnd", "wishrnd", "iwishrnd"}
 
 
 class Level(enum.IntEnum):

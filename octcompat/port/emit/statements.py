@@ -347,7 +347,8 @@ class Statements(Assignments):
                 return [line]
             if name == "assert" and (line := self._asserted(arguments)):
                 return [line]
-            is_seeding = name in ("rand", "randn") and isinstance([*arguments, 0][0], tree.Text)
+            has_state = name in ("rand", "randn", "randg", "rande")
+            is_seeding = has_state and isinstance([*arguments, 0][0], tree.Text)
             is_silent = callee.module == "figures" or name in _SILENT or not callee.row.outputs
             if is_silent or is_seeding or name in _ACT_ON_NARGOUT or not node.is_shown:
                 nargout = int(name not in _ACT_ON_NARGOUT)
