@@ -9,16 +9,19 @@ Examples
 (3, 1)
 """
 
+import functools
 import importlib
+import inspect
 from collections.abc import Callable
 
 from octcompat import workspace
 from octcompat._octave.calls import octave_arity
 from octcompat.core import FUNCTIONS as _CORE
 from octcompat.core import Function
-from octcompat.core.environment import from_exact, to_exact
-from octcompat.core.objects import adapted
-from octcompat.core.values import Value
+from octcompat.core.environment import from_exact, throughout, to_exact
+from octcompat.core.indexing import field
+from octcompat.core.objects import adapted, is_object
+from octcompat.core.values import Value, canonical, object_class
 
 # A letter for each output: its vector is a column, a row, or the same as the first argument.
 _OUTPUTS = {
@@ -48,14 +51,28 @@ def _row(name: str, shapes: str) -> Function:
     return Function(name, checked(adapted(call, shapes or "c")), len(shapes), ())
 
 
+def _is_export(x: object) -> bool:
+    return type(x).__name__ == "PredictFunction"
+
+
 def load(path: Value, *names: Value) -> Value:
     """`core.load`, which also reads models."""
-    return from_exact(workspace.load(path, *names, squeeze=False))
+    found = from_exact(workspace.load(path, *names, squeeze=False))
+    return throughout(found, lambda x: adapted(x) if _is_export(x) else canonical(x))
 
 
 def save(path: Value, variables: Value, **options: Value) -> None:
     """`core.save`, which also writes models."""
-    workspace.save(path, to_exact(variables), **options)
+    exact = throughout(
+        variables, lambda x: inspect.unwrap(x, stop=_is_export) if callable(x) else x
+    )
+    workspace.save(path, to_exact(exact), **options)
+
+
+def method(x: Value, name: str) -> Value:
+    """`x.name` before brackets: a method that is yet to be called, or else a field."""
+    is_method = inspect.ismethod(getattr(x, name, None)) and is_object(x) and not object_class(x)
+    return functools.partial(FUNCTIONS[name].call, x) if is_method else field(x, name)
 
 
 FUNCTIONS: dict[str, Function] = {

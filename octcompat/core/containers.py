@@ -8,6 +8,7 @@ import numpy as np
 
 from octcompat._octave.calls import TOO_MANY_OUTPUTS, parse_options
 from octcompat._octave.errors import OctaveError
+from octcompat.core.environment import from_exact
 from octcompat.core.indexing import assign, field, in_field_order, index
 from octcompat.core.operators import aligned, concatenate, truth
 from octcompat.core.registry import ANY_NUMBER, FUNCTIONS, function, row
@@ -235,6 +236,8 @@ def _structs(caller: str, s: Value, complaint: str = "argument must be a struct"
 @function()
 def struct(*pairs: Value, **named: Value) -> Value:
     """A struct from names and values. Cells among the values make a struct array."""
+    if len(pairs) == 1 and hasattr(pairs[0], "_saved"):  # an object, as its file has it
+        return from_exact(pairs[0]._saved)
     if len(pairs) == 1 and (is_struct(a := array(pairs[0])) or a.shape == (0, 0)):
         return a if is_struct(a) else structs([], (0, 0), ())
     if len(pairs) % 2 or not all(isinstance(name, str) for name in pairs[::2]):

@@ -201,12 +201,12 @@ def fullfile(first: Value, *more: Value) -> Value:
     return re.sub(f"(?<=.){re.escape(os.sep)}+(?={re.escape(os.sep)})", "", joined)
 
 
-def _converted(x: Value, leaf: Callable[[Value], Value]) -> Value:
+def throughout(x: Value, leaf: Callable[[Value], Value]) -> Value:
     """Apply a function to a value, after everything that it holds."""
     if isinstance(x, SimpleNamespace | Mapping):
-        return struct({name: _converted(item, leaf) for name, item in fields_of(x).items()})
+        return struct({name: throughout(item, leaf) for name, item in fields_of(x).items()})
     if isinstance(x, list | np.ndarray) and (is_cell(a := array(x)) or is_struct(a)):
-        items = [_converted(item, leaf) for item in elements(a)]
+        items = [throughout(item, leaf) for item in elements(a)]
         return (
             leaf(cells(items, a.shape))
             if is_cell(a)
@@ -223,7 +223,7 @@ def from_exact(x: Value) -> Value:
             return value(item.view(INT64))
         return item if isinstance(item, str) else canonical(item)
 
-    return _converted(x, leaf)
+    return throughout(x, leaf)
 
 
 def to_exact(x: Value) -> Value:
@@ -233,7 +233,7 @@ def to_exact(x: Value) -> Value:
         is_kept = isinstance(item, io.FunctionHandle) or hasattr(item, "columns")
         return item if is_kept or ((a := array(item)).dtype.metadata and a.dtype.kind == "O") else a
 
-    return _converted(x, leaf)
+    return throughout(x, leaf)
 
 
 @function()

@@ -1,8 +1,7 @@
 """Models, partitions and charts, and the crossing between `core`'s values and those of `oc`.
 
-To `oc` every vector is 1-D. An object lists the properties that are columns in `_columns`, and in
-`_bare_methods` the methods that Octave calls before it looks at any brackets. One that is changed
-in place, as a graphics handle is, has `_is_handle`.
+To `oc` every vector is 1-D. An object lists the properties that are columns in `_columns`. One
+that is changed in place, as a graphics handle is, has `_is_handle`.
 """
 
 import copy
@@ -104,14 +103,14 @@ def is_object(x: Value) -> bool:
 
 
 def member(x: Value, name: str) -> Value:
-    """`x.name`: a property, or a method to be called."""
+    """`x.name`: a property, or what a method gives with no arguments."""
     try:
         found = getattr(x, name)
     except AttributeError:
         raise OctaveError(f"subsref: unknown method or property: {name}") from None
-    if not inspect.ismethod(found):
-        return to_core(found, name in getattr(x, "_columns", ()))
-    return to_core(found()) if name in getattr(x, "_bare_methods", ()) else adapted(found)
+    if inspect.ismethod(found):
+        return to_core(found())
+    return to_core(found, name in getattr(x, "_columns", ()))
 
 
 def with_member(x: Value, name: str, new: Value) -> Value:

@@ -11,7 +11,6 @@ from pathlib import Path
 from tqdm import tqdm
 
 from octcompat._octave.errors import OctaveError
-from octcompat.core.registry import NEEDS_STATISTICS
 from octcompat.parity import OctaveUnavailable
 from octcompat.port.check import Run, compare, run_octave
 from octcompat.port.emit.context import Level
@@ -29,7 +28,6 @@ _OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero")
 _DRAWS = {"rand", "randn", "randi", "randperm", "cvpartition", "fitcnet", "fitrnet", "fcnntrain"}
 _DRAWS |= {"normrnd", "unifrnd", "randsample", "datasample", "dividerand", "mvnrnd"}
 _DRAWS |= {"wishrnd", "iwishrnd"}
-_DATA_SETS = ("fisheriris", "carsmall", "carbig")
 _GENERAL = re.compile(r"\b(core|general|figures)\.\w|NotImplementedError")
 _PRINTING = re.compile(r"\s*(print|core\.(f?printf|disp|display|answer|puts|fputs|fdisp))\(")
 
@@ -226,19 +224,11 @@ def _in_octave(trials: Trials, trial: Trial, met_gap: bool) -> Run | str:
         return "the port did not run to its end."
     if trials.settings.matlab and any(one.name in _DRAWS for one in used):
         return "Octave does not have MATLAB's random streams."
-    texts = {
-        getattr(node, "value", None) for node in trial.script.walk() if type(node) is tree.Text
-    }
-    needs_package = bool(texts & {*_DATA_SETS, *(f"{name}.mat" for name in _DATA_SETS)}) or any(
-        one.name in NEEDS_STATISTICS
-        or (one.module == "general" and one.name not in ("load", "save"))
-        for one in used
-    )
     settings = trials.settings
     try:
         return run_octave(
             trial.file, timeout=settings.timeout, text=settings.call, encoding=settings.encoding,
-            statistics=needs_package,
+            statistics=trials.program.loads_statistics(trial.script),
         )  # fmt: skip
     except OctaveUnavailable as error:
         return str(error).partition(" octcompat needs")[0]

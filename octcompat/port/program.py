@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from octcompat import core
 from octcompat._advice import instead_of
+from octcompat.core.registry import NEEDS_STATISTICS
 from octcompat.port.flow import Flow
 from octcompat.port.lowering import Answers, Lowering
 from octcompat.port.sources import SearchPath, Source
@@ -18,6 +19,7 @@ CONSTANTS = {"pi": "np.pi", "e": "np.e", "stdout": "1", "stderr": "2", "NA": "np
 CONSTANTS |= dict.fromkeys("ijIJ", "1j") | {"true": "True", "false": "False"}
 _OF_FUNCTIONS = ("nargin", "nargout", "isargout", "print_usage")
 _OF_PROGRAMS = ("mfilename", "exit", "quit")
+_DATA_SETS = {"fisheriris", "carsmall", "carbig"}
 _MODULES = {"core": "core", "general": "general", "figures": "plot.figures"}
 
 
@@ -100,6 +102,18 @@ class Program:
             found |= new
             waiting += [one for one in new if isinstance(one, tree.Function)]
         return found
+
+    def loads_statistics(self, script: tree.Function) -> bool:
+        """Whether a script loads Octave's statistics package, or needs it loaded."""
+        texts = {
+            node.value.removesuffix(".mat") for node in script.walk() if type(node) is tree.Text
+        }
+        return bool(texts & _DATA_SETS or "statistics" in self.packages) or any(
+            one.name in NEEDS_STATISTICS
+            or (one.module == "general" and one.name not in ("load", "save"))
+            for one in self.used_by(script)
+            if isinstance(one, BuiltIn)
+        )
 
     def calls(self, *names: str) -> list[tree.Statement]:
         """The statements that call any of some functions that are not the user's."""

@@ -73,8 +73,6 @@ class cvpartition:
     array([ True,  True, False, False, False, False])
     """
 
-    _bare_methods = ("test", "training")  # for `core.field`
-
     def __init__(
         self, *args: object, rng: RngArgument = None, **options: Unpack[PartitionOptions]
     ) -> None:

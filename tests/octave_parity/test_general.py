@@ -90,7 +90,7 @@ vertcat(C, categorical(c("a"))) | vertcat(None, C) | assign(C, at(1), "new") | a
 S | isstring(S) | index(S, 1) | string(5) | string(L) | string(D) | numel(index(S, 1)) | eq(S, "c") | ne(index(S, 1), "ba") | plus(S, S) | strcat("n_", string(1)) | horzcat(index(S, 2), index(S, 1)) | double(string(c("1", "2.5"))) | cellstr(S) | char(index(S, 1))
 B | cell(0, 0) | c(1, "a", [1.5, 2], A, c(2), "", True, T, C, L, P, struct("a", 1)) | vertcat(c(1), c("text"), c([1, 2, 3])) | c(colon(1, 50), repmat("ab", 1, 50), 1, 2) | num2cell(colon(1, 30))
 M | N | compact(M) | CV | NV | P | isprop(M, "X") | isprop(compact(M), "X") | isprop(M, "predict") | isobject(M) | isobject(A) | isobject(c()) | !field(M, "Q") | !assign(M, "Q", 1) | !assign(M, "X", 1)
-field(P, "test") | field(P, "training") | invoke(P, "test", 3) | invoke(M, "predict", two) | invoke(CV, "kfoldLoss", "Mode", "individual") | field(M, "TrainingHistory", "TrainingLoss") | field(K, "ClassNames") | field(M, "ModelParameters", "LayerSizes")
+field(P, "test") | field(P, "training") | field(CV, "kfoldLoss") | invoke(M, "predict", two) | invoke(CV, "kfoldLoss", "Mode", "individual") | field(M, "TrainingHistory", "TrainingLoss") | field(K, "ClassNames") | field(M, "ModelParameters", "LayerSizes")
 nth(2, "predict", assign(M, "ScoreTransform", "logit"), two) | field(assign(M, "Cost", at(1, 2), 5), "Cost") | predict(assign(N, "ResponseTransform", doubled), two)
 predict(M, X) | predict(M, index(X, 1, ":")) | nth(2, "predict", M, index(X, 1, ":")) | predict(N, two) | predict(N, [1, 2, 3]) | predict(K, index(F, [1, 150], ":")) | resubPredict(N) | nth(2, "resubPredict", M)
 margin(M, X, species) | edge(M, X, species) | loss(M, X, species) | loss(N, X, y, "LossFun", weighted, "Weights", g) | resubLoss(N) | resubEdge(M) | resubMargin(M) | loss(K, F, "kind")
@@ -165,7 +165,7 @@ def names():
         "col": core.vertcat,
         "at": lambda *subscripts: subscripts,
         "c": lambda *items: core.cell_array(items),
-        "invoke": lambda x, name, *args: core.index(core.field(x, name), *args),
+        "invoke": lambda x, name, *args: core.index(general.method(x, name), *args),
         "seeded": lambda *args: (core.rng(1), nth(*args))[1],
         "heading": lambda T: printed(core.head, T, 2, nargout=0),
         "sizes": lambda _, *xs: np.array([core.rows(x) + 1000 * core.columns(x) for x in xs]),

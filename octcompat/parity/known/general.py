@@ -83,6 +83,12 @@ KNOWN = (
         ("rand (1, 'x');",),
     ),
     Known(
+        "test training",
+        "`c.test (k)` or `c.training (k)` in a ported script",
+        "one element of the first fold's mask",
+        "the mask of fold `k`, as in MATLAB",
+    ),
+    Known(
         "disp display",
         "A table, categorical, model or partition inside a struct",
         "lists its properties in a general form",

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from octcompat.port.emit import growth, indexing, numbers
+from octcompat.port.emit import growth, indexing, library, numbers
 from octcompat.port.emit.calls import gives_tuple, is_literal
 from octcompat.port.emit.code import (
     FLAT,
@@ -160,6 +160,8 @@ class Assignments(Expressions):
         name, storage = self.name(variable), self.storage(variable)
         depth = indexing.depth_of(target)
         is_deletion = isinstance(target, tree.Index) and growth.is_blank(node.value)
+        if made := library.with_variable(self, target, node.value):
+            return [f"{name} = {self.stored(variable, made)}"]
         value, spare = self.value(node.value), self.depth(variable) - depth
         if is_deletion and self.cases(target) and (made := indexing.deleted(self, target)):
             return [f"{name} = {self.stored(variable, replace(made, node=target))}"]
@@ -269,6 +271,9 @@ class Assignments(Expressions):
             syntax = self.own_call(callee, node.value, len(targets))
             codes = [self.result(callee, k, c.syntax, targets[k]) for k, c in enumerate(codes)]
             spare = ["*_"] if is_open else ["_"] * (len(callee.outputs) - len(targets))
+        elif plain := library.outputs(self, node.value, targets):
+            syntax, spare = plain[0], []
+            codes = [replace(a, syntax=b.syntax) for a, b in zip(plain[1], codes, strict=True)]
         else:
             syntax, spare = self.several_outputs(node.value, len(targets)), []
             if not isinstance(callee, BuiltIn) or name in ("deal", "feval"):

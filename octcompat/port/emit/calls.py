@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from octcompat.port.emit import indexing, numbers, printing, provenance
+from octcompat.port.emit import indexing, library, numbers, printing, provenance
 from octcompat.port.emit.code import (
     CANONICAL,
     Code,
@@ -163,6 +163,7 @@ class Calls(Context):
             if isinstance(one, tree.Text) and is_first:
                 codes[k] = printing.template(one)
         options = {"nargout": integer(nargout)} if nargout != 1 else {}
+        options |= library.options(self, name, arguments)
         if name in ("disp", "display") and arguments and provenance.is_diagonal(self, arguments[0]):
             options["diagonal"] = ast.Constant(True)
         if name == "rng" and self.is_matlab:

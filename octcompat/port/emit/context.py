@@ -98,6 +98,7 @@ class Context:
         self.stiff: set[tree.Node] = set()  # expressions that must keep core's layout
         self.escaping: set[Routine] = set()  # called from where we cannot see
         self.has_tuple_handles = False
+        self.called = {node.base for node in program.sites if isinstance(node, tree.Index)}
         self.inputs: dict[tree.Node, list[tree.Expression]] = {}
         self._storage: dict[Variable, Storage] = {}
         self._outputs: dict[tuple[Routine, int], Variable] = {}

@@ -35,7 +35,6 @@ class Expressions(Calls):
         self.piles: dict[Variable, growth.Pile] = {}
         self.lambdas, self.counts_arguments = {}, set()
         self.takes_nargout = {f for f in self.program.functions if uses(f, "nargout", "isargout")}
-        called = {node.base for node in self.program.sites if isinstance(node, tree.Index)}
         for node in self.program.sites:
             if isinstance(node, tree.Expression):
                 found = [one for one in node.children() if isinstance(one, tree.Expression)]
@@ -53,7 +52,7 @@ class Expressions(Calls):
                 and variable
                 and len(variable.targets) == 1
                 and not variable.keyword
-                and called.issuperset(variable.uses)
+                and self.called.issuperset(variable.uses)
             ):
                 self.lambdas[variable] = node.value
 
@@ -95,7 +94,7 @@ class Expressions(Calls):
                 return self.variable(variable, node)
             case tree.Ignored():
                 raise Gap("'~' where a value is needed.")
-        if self.cases(node) and (made := library.plain(self, node)):
+        if made := library.plain(self, node) or library.method(self, node):
             return made
         if isinstance(node, tree.Operation):
             return self._operation(node)

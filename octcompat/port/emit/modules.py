@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from keyword import iskeyword
 
 from octcompat._octave.errors import OctaveError
+from octcompat.port.emit.library import opening
 from octcompat.port.emit.statements import Line, Statements
 from octcompat.port.syntax import tree
 
@@ -91,6 +92,7 @@ class Emitter(Statements):
                 "rand", "randn", "randi", "randperm", "cvpartition"
             ):
                 body.insert(0, Line('oc.rng(0, dialect="matlab")  # where a MATLAB session starts'))
+            body[:0] = map(Line, opening(self, script))
             if is_call:
                 body = [
                     Line('if __name__ == "__main__":'),

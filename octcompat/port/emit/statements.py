@@ -23,7 +23,8 @@ _DIRECTIVE = re.compile(r"^(?=\s*(fmt|yapf|noqa|ruff|flake8|type|isort)\b\s*(:|$
 _WRITTEN_ARRAY = re.compile(r"np\.array\(\[([][\d.e+, -]{9,})\]\)")
 # With no output asked for, these show no `ans`.
 _SILENT = ("tic", "rng", "format", "warning", "cd", "mkdir", "pause")
-_ACT_ON_NARGOUT = ("toc", "hist", "tabulate")
+_SILENT += ("confusionchart", "gscatter", "plotPartialDependence")
+_ACT_ON_NARGOUT = ("toc", "head", "tail", "tabulate", "hist")
 
 
 class Line(NamedTuple):
