@@ -295,6 +295,9 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
     targets = [node for node in trial.script.walk() if node in flow.variables]
     variables = [flow.variables[node] for node in targets]
     renamed = {one.name: emitter.name(one) for one in variables if not one.keyword}
+    for statement in trials.program.calls("warning"):  # its states are those of Octave's session
+        for target in getattr(statement, "targets", ()):
+            original.variables.pop(getattr(target, "name", ""), None)
     found = compare(original, trial.run, renamed=renamed, lenient=True)
     lines = original.printed.count("\n")
     if not (found.compared or original.printed or trial.run.printed or trial.run.failure):
