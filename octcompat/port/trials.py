@@ -13,7 +13,7 @@ from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
 
 _NEVER_RUN = ("system", "unix", "dos", "shell_cmd", "popen", "popen2", "exec", "fork")
-_TRAINERS = ("fitcnet", "fitrnet", "fcnntrain")
+_TRAINERS = ("fitcnet", "fitrnet", "fcnntrain", "loadmodel")
 _MOST_QUESTIONS = 50
 _MOST_REPAIRS = 8
 
