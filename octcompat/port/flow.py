@@ -171,6 +171,7 @@ class _Walk:
             self.scope, self.index, self.counts = outer
         else:
             counts, self.counts = self.counts, self.counts or tree.is_range(node)
+            self.counts &= getattr(node, "name", "") not in ("lt", "le", "gt", "ge", "eq", "ne")
             for child in node.children():
                 self._expression(child)
             self.counts = counts

@@ -13,7 +13,6 @@ from tqdm import tqdm
 from octcompat._octave.errors import OctaveError
 from octcompat.parity import OctaveUnavailable
 from octcompat.port.check import Run, compare, run_octave
-from octcompat.port.emit.context import Level
 from octcompat.port.emit.modules import Module, importable
 from octcompat.port.formatter import formatted, require_formatter
 from octcompat.port.notebook import as_notebook
@@ -25,9 +24,6 @@ from octcompat.port.trials import Settings, Trial, Trials
 
 _LIBRARY = "functions"
 _OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero")
-_DRAWS = {"rand", "randn", "randi", "randperm", "cvpartition", "fitcnet", "fitrnet", "fcnntrain"}
-_DRAWS |= {"normrnd", "unifrnd", "randsample", "datasample", "dividerand", "mvnrnd"}
-_DRAWS |= {"wishrnd", "iwishrnd"}
 _GENERAL = re.compile(r"\b(core|general|figures)\.\w|NotImplementedError")
 _PRINTING = re.compile(r"\s*(print|core\.(f?printf|disp|display|answer|puts|fputs|fdisp))\(")
 
@@ -220,9 +216,9 @@ def _in_octave(trials: Trials, trial: Trial, met_gap: bool) -> Run | str:
     used = [one for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)]
     if trial.general is None:
         return f"it was not run, and is in general form, because {trial.refusal}"
-    if trial.general.failure and (not trial.stop or met_gap):
+    if trial.is_cut_short or met_gap:
         return "the port did not run to its end."
-    if trials.settings.matlab and any(one.name in _DRAWS for one in used):
+    if trials.settings.matlab and any(one.is_random for one in used):
         return "Octave does not have MATLAB's random streams."
     settings = trials.settings
     try:
@@ -261,26 +257,23 @@ def _report(
     ):
         where = f"{trial.stop.place.file}:{trial.stop.place.line}: " if trial.stop else ""
         report.failure = f"{where}{failure.message}"
-    if trial.stage:
-        lines = {one.place for one in statements if trials.levels.get(one, Level.PLAIN)}
-        report.notes.append(
-            "plain NumPy's rounding changed the results, so core's exact operations are used "
-            + (
-                "where that matters."
-                if len(lines) < len({x.place for x in statements})
-                else "throughout."
-            )
-            if trial.stage <= 2
-            else "plain NumPy gave other results, so the general form is used."
-        )
-    used = {one.name for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)}
-    for name in sorted(used.intersection(_OPTIMISERS)):
-        report.notes.append(
-            f"{name} is SciPy's, another algorithm, so its numbers are not Octave's."
-        )
+    report.notes = list(_notes(trials, trial))
     _judge(trials, trial, original.result(), report)
     trials.settings.advance(1)
     return report
+
+
+def _notes(trials: Trials, trial: Trial) -> Iterator[str]:
+    if trial.run and not (trial.agrees or trial.run.failure):
+        yield "two runs of the script give different results, so it is in general form."
+    elif trial.stage > 2:
+        yield "plain NumPy gave other results, so the general form is used where that matters."
+    elif trial.stage:
+        where = "where that matters" if trial.stage == 1 else "throughout"
+        yield f"NumPy's rounding changed the results, so core's exact operations are used {where}."
+    used = {one.name for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)}
+    for name in sorted(used.intersection(_OPTIMISERS)):
+        yield f"{name} is SciPy's, another algorithm, so its numbers are not Octave's."
 
 
 def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) -> None:
@@ -304,7 +297,8 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
         report.detail = "it prints nothing and leaves no variables."
         return
     report.verdict = found.verdict
-    report.detail = f"{found.compared} variables and {lines} printed lines, beside Octave's."
+    counts = f"{_counted(found.compared, 'variable')} and {_counted(lines, 'printed line')}"
+    report.detail = f"{counts} were compared with Octave's."
     if found.verdict == "different":
         places = [
             flow.owners[one.targets[0]].place for one in variables
@@ -313,7 +307,12 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
         where = f" It is assigned at {places[-1].file}:{places[-1].line}." if places else ""
         report.detail = found.cause + where
     elif found.verdict == "rounding":
-        report.detail += f" {found.cause}"
+        names = ", ".join(found.rounded[:3]) + ", ..." * (len(found.rounded) > 3)
+        report.detail += f" The last digits differ in {names or 'the text'}."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _count_plain(trials: Trials, trial: Trial, own: set[tree.Statement], report: Report) -> None:

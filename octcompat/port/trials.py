@@ -1,10 +1,12 @@
 """Running the general form, and then finding the plainest form that gives the same results."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from octcompat.port.check import Comparison, Run, compare, run_python
+from octcompat.port.check.child import TOO_SLOW
 from octcompat.port.emit.context import Level
 from octcompat.port.emit.modules import Emitter, Module
 from octcompat.port.kinds import Observations
@@ -44,7 +46,13 @@ class Trial:
     run: Run | None = None
     stage: int = 0
     repairs: int = 0
-    checked: tuple[str, ...] = ()
+    checked: tuple[str, ...] = ()  # the texts that `run` ran
+    agrees: bool = False  # with the general run
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the general run ended for want of time or memory."""
+        return bool(self.general and self.general.failure and not self.stop)
 
 
 class Trials:
@@ -84,16 +92,20 @@ class Trials:
         modules: dict[str, Module] = {name: self.modules[trial.script]}
         if None in self.modules:
             modules[f"{self.settings.library}.py"] = self.modules[None]
+        # A port that takes far longer than its general form has missed the end of a loop.
+        patience = 60 + 10 * trial.general.seconds if trial.general else math.inf
         run = run_python(
             trial.file,
             {file: module.text for file, module in modules.items()},
-            timeout=self.settings.timeout,
+            timeout=min(self.settings.timeout, patience),
             keep="_seen" if is_watching else None,
             draws=not is_watching,
             matlab=self.settings.matlab,
         )
-        module = modules.get(Path(run.failure.file).name) if run.failure else None
-        return run, module.statement_at(run.failure.line) if module and run.failure else None
+        if not run.failure or run.failure.message.startswith(TOO_SLOW.partition("{")[0]):
+            return run, None
+        module = modules.get(Path(run.failure.file).name)
+        return run, module.statement_at(run.failure.line) if module else None
 
     def watch(self) -> None:
         """Run each script in general form, again whenever it tells what an `Ask` stands for."""
@@ -132,11 +144,7 @@ class Trials:
         for trial in self.trials:
             seen.update(trial.seen)
         for trial in self.trials:
-            if (
-                trial.general is None
-                or trial.stage > 4
-                or (trial.general.failure and not trial.stop)
-            ):
+            if trial.general is None or trial.stage > 4 or trial.is_cut_short:
                 nodes = (node for one in self.statements(trial.script) for node in
                          (*one.children(), *self.program.flow.results.get(one, ())))  # fmt: skip
                 for node in nodes:
@@ -174,31 +182,22 @@ class Trials:
         return not node.is_cleanup and self.program.sites[node.handler[0]] in trial.seen.reached
 
     def _is_revised(self, trial: Trial) -> bool:
+        """Run the present form if it is new, and say whether it has to be written again."""
         texts = tuple(self.modules[key].text for key in (trial.script, None) if key in self.modules)
-        if trial.general is None or texts == trial.checked:
-            return trial.general is not None and trial.run is None and self._escalate(trial, None)
-        if trial.general.failure and not trial.stop:  # out of time or memory, so not run again
-            trial.run, trial.checked = trial.general, texts
+        if not trial.general or trial.is_cut_short:
+            trial.run = trial.general
             return False
-        (run, stop), trial.checked = self._run(trial), texts
-        expected, trial.run = trial.general, None
-        if run.failure and stop is not trial.stop:
+        if texts == trial.checked:
+            return not trial.agrees and self._escalate(trial, None)
+        trial.run, stop = self._run(trial)
+        run, trial.checked, trial.agrees, found = trial.run, texts, False, None
+        if stop is trial.stop and bool(run.failure) == bool(stop) and not run.escaped:
+            found = compare(replace(trial.general, failure=None), replace(run, failure=None))
+            trial.agrees = not (found.variables or found.text_line)
+        elif stop and trial.repairs < _MOST_REPAIRS and self._raise([stop], Level.GENERAL):
             trial.repairs += 1
-            if stop and trial.repairs <= _MOST_REPAIRS and self._raise([stop], Level.GENERAL):
-                return True
-        elif stop is trial.stop and not run.escaped:
-            found = compare(replace(expected, failure=None), replace(run, failure=None))
-            if not (found.variables or found.text_line):
-                trial.run = run
-                return False
-            if self._escalate(trial, found):
-                return True
-        elif self._escalate(trial, None):
             return True
-        if run.failure and self._escalate(trial, None):
-            return True
-        trial.run = run
-        return False
+        return not trial.agrees and self._escalate(trial, found)
 
     def _escalate(self, trial: Trial, found: Comparison | None) -> bool:
         """Take the next step: exact where it matters, then everywhere; then general."""

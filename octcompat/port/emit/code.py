@@ -121,6 +121,12 @@ def fill(template: str, *parts: Code | ast.expr) -> ast.expr:
 
 def _tidied(node: ast.AST) -> ast.AST:
     match node:
+        case ast.Call(
+            ast.Attribute(ast.Name("np"), "sum" | "mean" | "max" | "min" | "any" | "all"),
+            [ast.Call(ast.Attribute(whole, "ravel"), [])],
+            [],
+        ):
+            node.args = [whole]
         case ast.Call(ast.Name("len") | ast.Attribute(ast.Name("np" | "plt" | "core"))):
             node.args = [x.args[0] if isinstance(x, Listed) else x for x in node.args]
         case ast.UnaryOp(

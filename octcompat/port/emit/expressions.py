@@ -292,7 +292,9 @@ class Expressions(Calls):
 
     def _cell(self, node: tree.CellArray) -> Code:
         rows = [self.arguments(row, takes_lists=True, is_kept=True) for row in node.rows]
-        shares = inner(share for row in rows for code in row for share in code.shares)
+        items = [code for row in rows for code in row]
+        is_own = all(x.kinds and not (x.shares or self.may_be_int_array(x)) for x in items)
+        shares = frozenset() if is_own else inner(share for x in items for share in x.shares)
         texts = [code.is_always("text") for row in rows for code in row]
         kinds = self.kinds(node)
         if len(rows) == 1 and not any(isinstance(x.syntax, ast.Starred) for x in rows[0]):
@@ -302,6 +304,6 @@ class Expressions(Calls):
                 for code in rows[0]
             )
             syntax = listed(rows[0]) if is_cell else call("core.Cell", listed(rows[0]))
-            return Code(syntax, kinds, shares=frozenset() if all(texts) else shares)
+            return Code(syntax, kinds, shares=shares)
         syntax = call("core.cell_array", *map(listed, rows)) if rows else call("core.Cell")
-        return Code(syntax, kinds, shares=shares if rows else frozenset())
+        return Code(syntax, kinds, shares=shares)

@@ -109,6 +109,8 @@ def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held
                   k > 0 and (is_indexing or "delete" in template or "], " in template[:9]))
         for k, x in enumerate(operands)
     ]  # fmt: skip
+    # Whether `ravel` gives a view depends on the order in memory, so both are tried.
+    values = [x.copy("F") if not as_ints and isinstance(x, np.ndarray) else x for x in values]
     names = {f"_{k}": one for k, one in enumerate(values)}
     try:
         with warnings.catch_warnings(action="ignore"):  # the template is ours, never the user's
