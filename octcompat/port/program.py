@@ -1,6 +1,7 @@
 """Some scripts with every function that they call, lowered, and with each name resolved."""
 
 import importlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ CONSTANTS |= dict.fromkeys("ijIJ", "1j") | {"true": "True", "false": "False"}
 _OF_FUNCTIONS = ("nargin", "nargout", "isargout", "print_usage")
 _OF_PROGRAMS = ("mfilename", "exit", "quit")
 _DATA_SETS = {"fisheriris", "carsmall", "carbig"}
+_RANDOM = re.compile(r"rand|rnd$|^(cvpartition|repartition|crossval|datasample|fcnntrain|fit.net)$")
 _MODULES = {"core": "core", "general": "general", "figures": "plot.figures"}
 
 
@@ -29,6 +31,10 @@ class BuiltIn(NamedTuple):
     name: str
     module: str
     row: core.Function
+
+    @property
+    def is_random(self) -> bool:
+        return bool(_RANDOM.search(self.name))
 
 
 def built_ins() -> dict[str, BuiltIn]:

@@ -34,8 +34,8 @@ _WRITTEN = ("abs", "bool", "float", "hasattr", "int", "len", "max", "min", "prin
 _RESERVED = frozenset(
     (*keyword.kwlist, *MODULES, *_WRITTEN, "Path", "SimpleNamespace", "shared", "nargin", "nargout")
 ) | {name for name in vars(builtins) if name.startswith("_") or name.endswith(("Error", "ception"))}
-_DRAWS = {"rand", "randn", "randi", "randperm", "fgetl", "fgets", "input", "feval", "cellfun"}
-_DRAWS |= {"randg", "rande", "gamrnd", "chi2rnd", "betarnd", "exprnd", "wishrnd", "iwishrnd"}
+_CALL_BACK = ("feval", "cellfun", "arrayfun", "structfun")
+_READ_ON = ("fgetl", "fgets", "fscanf", "fread", "textscan", "input", "toc")
 
 
 class Level(enum.IntEnum):
@@ -183,9 +183,9 @@ class Context:
         """Whether it may be evaluated twice."""
         for one in node.walk():
             found = self.program.callees.get(one)
-            if found and (
-                not isinstance(found, BuiltIn) or found.module != "core" or found.name in _DRAWS
-            ):
+            if isinstance(found, tree.Function) or (found and found.module != "core"):
+                return False
+            if found and (found.is_random or found.name in _CALL_BACK + _READ_ON):
                 return False
             if any(kind.type == "handle" for kind in self.kinds(one)):
                 return False

@@ -88,9 +88,8 @@ class Emitter(Statements):
                 body.pop()
             if closing := self.closing_lines():
                 body += [Line(""), *map(Line, closing)]
-            if self.is_matlab and self.program.calls(
-                "rand", "randn", "randi", "randperm", "cvpartition"
-            ):
+            used = self.program.used_by(script)
+            if self.is_matlab and any(getattr(one, "is_random", False) for one in used):
                 body.insert(0, Line('oc.rng(0, dialect="matlab")  # where a MATLAB session starts'))
             body[:0] = map(Line, opening(self, script))
             if is_call:
