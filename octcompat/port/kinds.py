@@ -4,7 +4,8 @@ The watched program calls an `Observer` around each expression. Only kinds are k
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -93,9 +94,15 @@ class Observations:
     cases: dict[int, set[Case]] = field(default_factory=dict)
     reached: set[int] = field(default_factory=set)
     question: tuple[int, str] | None = None
+    drawn: dict[int, set[Hashable]] = field(default_factory=dict)  # see `drawings`
+    visits: Counter[int] = field(default_factory=Counter)  # of the calls that draw
+    drawing_cost: int = 0
 
     def update(self, other: "Observations") -> None:
         self.reached |= other.reached
+        self.visits += other.visits
+        for site, facts in other.drawn.items():
+            self.drawn.setdefault(site, set()).update(facts)
         for site, cases in other.cases.items():
             self.cases.setdefault(site, set()).update(cases)
 

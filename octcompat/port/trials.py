@@ -18,6 +18,7 @@ _NEVER_RUN = ("system", "unix", "dos", "shell_cmd", "popen", "popen2", "exec", "
 _TRAINERS = ("fitcnet", "fitrnet", "fcnntrain", "loadmodel")
 _MOST_QUESTIONS = 50
 _MOST_REPAIRS = 8
+_MOST_DRAWING = 2000  # about milliseconds
 
 
 @dataclass
@@ -53,6 +54,15 @@ class Trial:
     def is_cut_short(self) -> bool:
         """Whether the general run ended for want of time or memory."""
         return bool(self.general and self.general.failure and not self.stop)
+
+    @property
+    def draws_much(self) -> bool:
+        return self.seen.drawing_cost > _MOST_DRAWING
+
+    @property
+    def reads_figures(self) -> bool:
+        """Whether it asks for something, such as the limits, that only drawing can tell."""
+        return any("reads" in facts for facts in self.seen.drawn.values())
 
 
 class Trials:
@@ -99,7 +109,8 @@ class Trials:
             {file: module.text for file, module in modules.items()},
             timeout=min(self.settings.timeout, patience),
             keep="_seen" if is_watching else None,
-            draws=not is_watching,
+            draws=(not is_watching or trial.reads_figures) and not trial.draws_much,
+            samples=trial.draws_much and not is_watching,
             matlab=self.settings.matlab,
         )
         if not run.failure or run.failure.message.startswith(TOO_SLOW.partition("{")[0]):
@@ -137,6 +148,11 @@ class Trials:
         trial.general = run
         self.settings.advance(not getattr(run.kept, "question", None))
         trial.seen = run.kept if isinstance(run.kept, Observations) else Observations()
+        if trial.reads_figures and not (trial.draws_much or trial.seen.question):
+            trial.general, trial.stop = self._run(trial, is_watching=True)
+        for node in self.program.calls("figure", "gcf"):  # its number depends on what is drawn
+            for target in getattr(node, "targets", ()):
+                trial.general.variables.pop(getattr(tree.root(target), "name", ""), None)
         return trial.seen.question
 
     def _observations(self) -> Observations:

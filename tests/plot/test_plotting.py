@@ -243,6 +243,7 @@ print(f.ishold(), f.axis(), "matplotlib" in sys.modules, os.path.exists("x.png")
 
 def test_the_manual_lists_every_function():
     page = (ROOT / "docs" / "figures.md").read_text("utf-8").partition("| topic | functions |")[2]
+    page = page.partition("\n\n")[0]
     assert sorted(" ".join(re.findall(r"^\| .* \| `(.*)` \|$", page, re.M)).split()) == sorted(
         f.FUNCTIONS
     )

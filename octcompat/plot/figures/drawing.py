@@ -143,7 +143,7 @@ def _paint_scatter(ax: Artist, p: Properties, style: Properties) -> Artist:
         return None
     if isinstance(colors, str) or array(colors).shape == (1, 3) != (1, len(where[0])):
         color = words.setting("color", colors)
-        is_ring = "filled" not in p and style.get("marker", "o") in "osd^v<>h"
+        is_ring = "filled" not in p and words.is_ring(p)
         style = ({"facecolor": "none", "edgecolor": color} if is_ring else {"color": color}) | style
     elif array(colors).size and "facecolor" not in style:
         style["c"] = vector(colors) if array(colors).size == len(where[0]) else array(colors)
@@ -170,11 +170,6 @@ family(_scatter, "scatter", on="2d")
 family(_scatter, "scatter3", on="3d")
 
 
-def _faces(style: Properties) -> Properties:
-    """Properties in which a specification's colour is that of the faces."""
-    return {"facecolor" if name == "color" else name: one for name, one in style.items()}
-
-
 def _bars(name: str, axes: Graphic, *args: Value) -> Value:
     """Bars, `"grouped"` or `"stacked"`."""
 
@@ -199,7 +194,9 @@ def _bars(name: str, axes: Graphic, *args: Value) -> Value:
         place = {"share": len(found), "at": k - (len(found) - 1) / 2, "below": 0}
         if "stacked" in style:
             place = {"share": 1, "at": 0, "below": sum(lower["ydata"] for lower in found[:k])}
-        made.append(axes.add("patch", paint, {"barwidth": width} | one | place | _faces(style)))
+        made.append(
+            axes.add("patch", paint, {"barwidth": width} | one | place | words.faces(style))
+        )
     return made
 
 
@@ -212,7 +209,7 @@ def hist(axes: Graphic, *args: Value) -> Value:
     data, style = _read("patch", args, (1, 2, 3))
     counts, centres = statistics.hist(*data, nargout=2)
     for one in _bars("bar", axes, centres, counts, 1.0, "edgecolor", "k"):
-        one.update(_faces(style))
+        one.update(words.faces(style))
     return counts, centres
 
 
@@ -252,7 +249,7 @@ def area(axes: Graphic, *args: Value) -> Value:
     made: list[Graphic] = []
     for one in _columns(data):
         ends = {"below": top if made else base, "top": (top := top + one["ydata"])}
-        made.append(axes.add("patch", paint, one | ends | _faces(style)))
+        made.append(axes.add("patch", paint, one | ends | words.faces(style)))
     return made
 
 

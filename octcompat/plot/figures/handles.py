@@ -28,6 +28,7 @@ Command: TypeAlias = Callable[..., Value]
 
 DRAWS = os.environ.get("OCTCOMPAT_DRAW") != "0"
 FUNCTIONS: dict[str, Function] = {}
+ACTS_ON: dict[str, str] = {}  # what `command` was told
 FRACTION = 341782637 / 2**30  # of every handle but a figure's, which tells it from data
 _numbers = itertools.count(1)
 _by_handle: "weakref.WeakValueDictionary[float, Graphic]" = weakref.WeakValueDictionary()
@@ -256,10 +257,9 @@ def lookup(handle: Value) -> Graphic | None:
 
 def is_handle(x: Value) -> bool:
     """Whether a value holds handles other than figures' numbers."""
-    a = array(x)
-    return a.dtype.kind == "f" and bool(
-        (a < 0).any() and ((a >= 0) | (np.ceil(a) - a == FRACTION)).all()
-    )
+    if (a := np.asarray(x)).dtype.kind != "f" or not np.isfinite(a).all():
+        return False
+    return bool((a < 0).any() and ((a >= 0) | (np.ceil(a) - a == FRACTION)).all())
 
 
 def each(handles: Value) -> Iterator[Graphic]:
@@ -398,7 +398,7 @@ def command(outputs: int = 1, *, on: str = "axes", name: str = "") -> Callable[[
             return tuple(found[:nargout]) if (nargout or 0) > 1 else found[0]
 
         call.__name__ = call.__qualname__ = called
-        FUNCTIONS[called] = Function(called, call, outputs, ())
+        FUNCTIONS[called], ACTS_ON[called] = Function(called, call, outputs, ()), on
         return call
 
     return decorate
@@ -427,8 +427,7 @@ def _with_axes(args: list[Value], on: str, hold: bool) -> list[Value]:
             axes = lookup(args[k + 1])
     axes = axes or current_axes()
     if on != "axes" and not (hold or axes.is_held):
-        if axes.children or axes.properties or (DRAWS and axes.artist.has_data()):
-            clear(axes)
+        clear(axes)
         set_depth(axes, on == "3d")
     elif on == "3d":
         set_depth(axes, True)

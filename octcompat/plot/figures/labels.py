@@ -90,7 +90,7 @@ def _legend_entries(ax: Artist) -> list[Artist]:
     for part in (owners.get(id(part), part) for part in ax.get_children() if part in drawn):
         one = getattr(part, "graphic", None)
         is_hidden = one and one.properties.get("handlevisibility") == "off"
-        if not is_hidden and part.get_label() != "_nolegend_":
+        if not is_hidden and (part.get_label() != "_nolegend_" or hasattr(part, "levels")):
             is_slice = hasattr(part, "theta1")
             found.setdefault(id(one if one and not is_slice else part), part)
     return list(found.values())

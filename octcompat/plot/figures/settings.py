@@ -52,7 +52,8 @@ def _ramp(name: str, count: Value = 256) -> Array:
     return np.column_stack([np.interp(at, np.linspace(0, 1, len(stops)), one) for one in stops.T])
 
 
-family(_ramp, " ".join(_MAPS) + " lines", on="")
+COLORMAPS = (*_MAPS, "lines")
+family(_ramp, " ".join(COLORMAPS), on="")
 
 
 def _set_along(ax: Artist, letter: str, name: str, new: Value) -> None:
@@ -76,6 +77,8 @@ def _set_along(ax: Artist, letter: str, name: str, new: Value) -> None:
         ends, ticks = sorted(axis.get_view_interval()), axis.get_majorticklocs()
         if axis.isDefault_majloc:
             ticks = [tick for tick in ticks if ends[0] <= tick <= ends[1]]
+            counted = range(int(np.ceil(ends[0])), int(np.floor(ends[1])) + 1)
+            ticks = counted if len(counted) == len(names) else ticks
         axis.set_ticks(ticks, [names[k % len(names)] for k in range(len(ticks))])
     elif name in ("grid", "minorgrid"):
         axis.grid(word == "on", "major" if name == "grid" else "minor")

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -207,43 +208,33 @@ def show() -> None:
 
 def file_name(name: str, kind: str) -> str:
     """The name under which Octave saves a figure in this format."""
-    return name if os.path.splitext(name)[1] else f"{name}.{_FORMATS.get(kind, kind) or 'png'}"
+    return name if os.path.splitext(name)[1] else f"{name}.{kind}"
 
 
-def _save(owner: Graphic, name: str, kind: str, dpi: int | None = None) -> None:
+def saving(texts: Sequence[str], caller: str) -> tuple[str, str, int, int]:
+    """The file, format, resolution and figure that the texts of a call such as `print` ask for."""
+    options = {one[1]: one[2:] for one in texts if re.fullmatch(r"-(d\w+|[rf]\d+)", one)}
+    if not (names := [one for one in texts if not one.startswith("-")]):
+        raise OctaveError("give a file name. Nothing is sent to a printer here.")
+    kind = {"savefig": "fig", "saveas": names[-1] * (len(names) > 1)}.get(caller, options.get("d"))
+    kind = kind or os.path.splitext(names[0])[1][1:].lower() or "png"
+    return names[0], _FORMATS.get(kind, kind), int(options.get("r", 0)), int(options.get("f", 0))
+
+
+def _save(caller: str, *args: Value) -> None:
+    """Save a figure to a named file. `print` takes options such as `"-dpng"` and `"-r300"`."""
+    owner, args = _figure_and_rest(args)
+    name, kind, dpi, number = saving([one for one in args if isinstance(one, str)], caller)
+    owner = next(handles.each(number)) if number else owner
     if not DRAWS:
         return
-    kind = _FORMATS.get(kind, kind) or os.path.splitext(name)[1][1:].lower() or "png"
     if kind not in module("backend_bases").FigureCanvasBase.get_supported_filetypes():
         words.warn_of_looks(f"The format '{kind}' is PNG here, and what PNG cannot hold")
         name, kind = f"{file_name(name, kind)}.png", "png"
-    owner.artist.savefig(file_name(name, kind), format=kind, dpi=dpi)
+    owner.artist.savefig(file_name(name, kind), format=kind, dpi=dpi or None)
 
 
-@command(0, on="")
-def print_(*args: Value) -> None:
-    """Save a figure to a named file, with options such as `"-dpng"`, `"-r300"` and `"-f2"`."""
-    owner, args = _figure_and_rest(args)
-    options = {one[1]: one[2:] for one in args if re.fullmatch(r"-(d\w+|[rf]\d+)", one)}
-    if not (names := [one for one in args if not one.startswith("-")]):
-        raise OctaveError("give a file name. Nothing is sent to a printer here.")
-    owner = next(handles.each(int(options["f"]))) if "f" in options else owner
-    _save(owner, names[-1], options.get("d", ""), int(options.get("r", 0)) or None)
-
-
-def _save_as(_: str, which: Value, name: str, *args: Value) -> None:
-    """Save a figure, in a given format or that of its name."""
-    _save(_figure_and_rest((which,))[0], name, args[0] if len(args) == 1 else "")
-
-
-family(_save_as, "saveas exportgraphics", 0, on="")
-
-
-@command(0, on="")
-def savefig(*args: Value) -> None:
-    """Save a figure, as a PNG with `.png` added to its name."""
-    owner, args = _figure_and_rest(args)
-    _save(owner, args[0] if args else "Untitled", "fig")
+family(_save, "print saveas savefig exportgraphics", 0, on="")
 
 
 @command(on="")

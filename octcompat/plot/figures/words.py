@@ -159,7 +159,7 @@ def groups(
         elif item.lower() in flags:
             found[item.lower()] = True
         elif (style := line_style(item)) is not None:
-            found |= style
+            found |= style | {"specification": item}
         else:
             found |= pairs(kind, [item, *(value for _, value in zip("1", rest, strict=False))])
         is_closed = True
@@ -196,22 +196,37 @@ def keywords(kind: str, properties: Mapping[str, Value]) -> Properties:
     """matplotlib's keywords for those of the properties that have one."""
     known = KEYWORDS[kind]
     found = {known[n]: setting(n, value) for n, value in properties.items() if known.get(n)}
-    if "markerfacecolor" in known.values() and found.get("marker", ".") in "osd^v<>h":
-        found.setdefault("markerfacecolor", "none")  # a ring must not hide the point that it marks
+    if "markerfacecolor" in known.values() and "marker" in found and is_ring(properties):
+        found.setdefault("markerfacecolor", "none")
     return {name: value for name, value in found.items() if value is not None}
 
 
-def legend_properties(args: Sequence[Value]) -> Properties:
-    """The labels and properties among the arguments of `legend`."""
+def is_ring(properties: Mapping[str, Value]) -> bool:
+    """Whether the marker is hollow in Octave. Filled, it would hide a point that it rings."""
+    return setting("marker", properties.get("marker", "o")) in "osd^v<>h"
+
+
+def faces(properties: Properties) -> Properties:
+    """Properties in which a specification's colour is that of the faces."""
+    return {"facecolor" if name == "color" else name: one for name, one in properties.items()}
+
+
+def legend_parts(args: Sequence[Value]) -> tuple[Sequence[Value], Properties]:
+    """The labels and the properties among the arguments of `legend`."""
     if len(args) == 1 and isinstance(args[0], str) and args[0].lower() in _LEGEND_OPTIONS:
-        return dict(_LEGEND_OPTIONS[args[0].lower()])
+        return (), dict(_LEGEND_OPTIONS[args[0].lower()])
     names = (*KEYWORDS["legend"], "autoupdate", "fontname", "fontweight", "position")
     said = [one.lower() if isinstance(one, str) else "" for one in args]
     first = int(said[:1] in (["color"], ["title"], ["position"], ["box"]))  # likelier a label
     starts = (k for k in range(len(args) % 2, len(args), 2) if k >= first and said[k] in names)
     count = next(starts, len(args))
-    labels = [row for one in args[:count] if array(one).dtype.kind in "SO" for row in rows(one)]
-    return ({"string": labels} if labels else {}) | pairs("legend", args[count:])
+    return args[:count], pairs("legend", args[count:])
+
+
+def legend_properties(args: Sequence[Value]) -> Properties:
+    texts, found = legend_parts(args)
+    labels = [row for one in texts if array(one).dtype.kind in "SO" for row in rows(one)]
+    return ({"string": labels} if labels else {}) | found
 
 
 def legend_place(location: str) -> Properties:
@@ -239,6 +254,11 @@ def rows(value: Value) -> list[str]:
     if a.dtype.kind == "S":
         return [row.rstrip() for row in elements(texts("text", value))]
     return [num2str(item) for item in elements(a)]
+
+
+def has_markup(text: str) -> bool:
+    """Whether `label` may change it."""
+    return any(not found["brace"] for found in _TEX.finditer(text))
 
 
 def label(value: Value, interpreter: str = "tex") -> str:

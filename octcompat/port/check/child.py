@@ -14,10 +14,11 @@ import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, wraps
 from pathlib import Path
-from types import FrameType, ModuleType, SimpleNamespace
+from types import FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -77,6 +78,9 @@ def restored(text: str, root: str) -> str:
 
 def plain(x: object, root: str, seen: dict[int, tuple[object, object]]) -> object:
     """A value as data that needs none of the program's classes, or `...` if it is not data."""
+    figures = sys.modules.get("octcompat.plot.figures")
+    if figures and type(x) in (float, np.float64, np.ndarray) and figures.is_handle(x):
+        return ...
     if x is None or type(x) in (float, np.float64, int, np.int64, bool, np.bool_, complex, range):
         return x
     if id(x) not in seen:
@@ -129,7 +133,7 @@ def _converted(x: Any, root: str, inner: Callable[[object], object]) -> object:
 class Check:
     def __init__(
         self, root: str, names: list[str], timeout: float, keep: str | None, draws: bool,
-        matlab: bool,
+        matlab: bool, samples: bool,
     ) -> None:  # fmt: skip
         self.root, self.timeout, self.keep = root, timeout, keep
         self.files = {os.path.abspath(name): name for name in names}
@@ -139,11 +143,13 @@ class Check:
         self.texts = [open(name, encoding="utf-8-sig").read() for name in names]  # noqa: SIM115
         _seed(matlab)
         self.stop_waiting()
-        if not draws:
+        if not (draws or samples):
             _replace_pyplot(self.is_own)
         elif any("matplotlib" in text for text in self.texts):
             with contextlib.suppress(ImportError):
                 _quieten_pyplot()
+                if samples:
+                    _ration_pyplot(self.is_own)
         self.now, self.started = time.perf_counter, time.perf_counter()
 
     def stop_waiting(self) -> None:
@@ -279,6 +285,20 @@ def _replace_pyplot(is_own: Callable[[FrameType], bool]) -> None:
     package.update(__spec__=importlib.util.find_spec("matplotlib"))
     package["__getattr__"], pyplot["__getattr__"] = partial(real, "matplotlib"), of_pyplot
     sys.modules.update(stubs)
+
+
+def _ration_pyplot(is_own: Callable[[FrameType], bool]) -> None:
+    visits: Counter[tuple[object, int]] = Counter()
+
+    def rationed(function: Callable[..., object], *args: object, **options: object) -> object:
+        caller = sys._getframe(1)
+        visits[place := (caller.f_code, caller.f_lasti)] += 1
+        return Nothing() if visits[place] > 2 and is_own(caller) else function(*args, **options)
+
+    found = vars(sys.modules["matplotlib.pyplot"])
+    found |= {
+        name: partial(rationed, one) for name, one in found.items() if type(one) is FunctionType
+    }
 
 
 def _quieten_pyplot() -> None:

@@ -50,17 +50,18 @@ class Run:
 
 def run_python(
     script: Path, sources: Mapping[str, str], *, timeout: float, keep: str | None = None,
-    draws: bool = True, matlab: bool = False,
+    draws: bool = True, matlab: bool = False, samples: bool = False,
 ) -> Run:  # fmt: skip
     """Run the first of `sources` in a fresh process, in a scratch copy of `script`'s folder.
 
     The others are modules for it to import. The variable that `keep` names comes back as `kept`,
-    however the program ends.
+    however the program ends. With `samples` in place of `draws`, each of its calls of pyplot is
+    made the first few times only.
     """
     with scratch_copy(script, "\n".join(sources.values())) as scratch:
         for name, text in sources.items():
             scratch.write(name, text)
-        job = [str(scratch.root), list(sources), timeout, keep, draws, matlab]
+        job = [str(scratch.root), list(sources), timeout, keep, draws, matlab, samples]
         # The process must find this octcompat, from another folder.
         paths = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
         settings = {"MPLBACKEND": "Agg", "OCTCOMPAT_DRAW": str(int(draws))}

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from octcompat.port.emit import indexing, library, numbers, printing, provenance
+from octcompat.port.emit import indexing, library, numbers, plots, printing, provenance
 from octcompat.port.emit.code import (
     CANONICAL,
     Code,
@@ -169,6 +169,7 @@ class Calls(Context):
         if name == "rng" and self.is_matlab:
             options["dialect"] = ast.Constant("matlab")
         syntax = call(f"{callee.module}.{callee.row.attribute}", *codes, **options)
+        syntax = plots.general(self, node, name, syntax)
         given = frozenset(share for code in codes for share in code.shares)
         shares = frozenset() if is_of_numbers else inner(given)
         if name in _GIVE_A_PART:

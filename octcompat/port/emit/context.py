@@ -99,6 +99,7 @@ class Context:
         self.escaping: set[Routine] = set()  # called from where we cannot see
         self.has_tuple_handles = False
         self.called = {node.base for node in program.sites if isinstance(node, tree.Index)}
+        self.plain_drawings: frozenset[int] = frozenset()  # the sites that are written for pyplot
         self.inputs: dict[tree.Node, list[tree.Expression]] = {}
         self._storage: dict[Variable, Storage] = {}
         self._outputs: dict[tuple[Routine, int], Variable] = {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from keyword import iskeyword
 
 from octcompat._octave.errors import OctaveError
+from octcompat.port.emit import plots
 from octcompat.port.emit.library import opening
 from octcompat.port.emit.statements import Line, Statements
 from octcompat.port.syntax import tree
@@ -86,7 +87,8 @@ class Emitter(Statements):
             body = lines[count:]
             while body and not body[-1].text:
                 body.pop()
-            if closing := self.closing_lines():
+            body[:0] = map(Line, plots.opening_lines(self, script))
+            if closing := plots.closing_lines(self, script):
                 body += [Line(""), *map(Line, closing)]
             used = self.program.used_by(script)
             if self.is_matlab and any(getattr(one, "is_random", False) for one in used):
@@ -137,6 +139,13 @@ class Emitter(Statements):
                 [f"from {next(iter(borrowed or ()))} import {_WATCHERS}"]
                 if is_borrowing else _WATCHING.format(inputs=inputs, count=len(sites)).split("\n")
             )  # fmt: skip
+        if "_draw" in used:
+            groups.append(
+                [
+                    "from octcompat.port.drawings import watcher as _watcher",
+                    "_draw = _watcher(_observer)",
+                ]
+            )
         imports = [Line(text) for group in groups if group for text in ("", *group)]
         # Python takes a comment such as "coding: x" in the first two lines for an order.
         if any(re.search(r"coding[:=]", line.text) for line in [*header, *imports, *code][:3]):

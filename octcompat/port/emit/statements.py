@@ -99,7 +99,7 @@ class Statements(Assignments):
 
     def _return(self, node: tree.Statement) -> list[str]:
         if not self.routine.name:
-            return [*self.closing_lines(), "sys.exit()"]
+            return [*plots.closing_lines(self, self.routine), "sys.exit()"]
         made: list[ast.expr] = []
         for position, name in enumerate(self.flow.results[node]):
             variable, output = self.flow.variables[name], self.output(self.routine, position)
@@ -119,13 +119,6 @@ class Statements(Assignments):
             return ["return"]
         value = ast.unparse(ast.Tuple(made) if gives_tuple(self.routine) else made[0])
         return [f"return {value[1:-1] if len(made) > 1 else value}"]
-
-    def closing_lines(self) -> list[str]:
-        """What a script does last."""
-        draws = any(
-            getattr(one, "module", "") == "figures" for one in self.program.used_by(self.routine)
-        )
-        return ["plt.show()"] * draws
 
     # Blocks.
 
