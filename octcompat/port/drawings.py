@@ -51,9 +51,9 @@ class _Watcher:
         name, own = function.__name__, self.facts.setdefault(site, set())
         self.seen.visits[site] += 1
         self.seen.drawing_cost += _COSTS.get(name, 2)
-        if len(own) < _MOST_FACTS:
-            own.update(_of_arguments(name, args))
-        else:
+        try:
+            own.update(_of_arguments(name, args) if len(own) < _MOST_FACTS else ["varies"])
+        except (ValueError, LookupError, TypeError):  # a model, or what the call will refuse
             own.add("varies")
         on = "2d" if name in OF_OURS else handles.ACTS_ON[name]
         first = handles.lookup(args[0]) if args else None
