@@ -10,7 +10,7 @@ from octcompat.port.syntax.scanner import NAME, ScriptSyntaxError
 _CONSTANTS = ("e", "pi", "I", "i", "J", "j", "Inf", "inf", "NaN", "nan")  # never commands
 _AFTER_COMMAND = re.compile(r"\w+[ \t]+(?![ \t(;,%#\n]|\.\.\.|=[^=])")
 _COMMAND_PIECE = re.compile(r"""\([^()\n]*\)|(?:(?!\.\.\.)[^\s,;%#'"(])+|\(""")
-_ERROR_NAME = re.compile(r"[ \t]+[A-Za-z_]\w*(?=[ \t]*[;\n%#])", re.ASCII)
+_ERROR_NAME = re.compile(r"[ \t]+[A-Za-z_]\w*(?=[ \t]*[;,\n%#])", re.ASCII)
 _EMPTY_LINE = re.compile(r"\n(?:[ \t]*\n)+")
 _FUNCTION_NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 _ARGUMENTS_BLOCK = re.compile(
