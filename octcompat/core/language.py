@@ -12,7 +12,6 @@ from octcompat.core.indexing import each
 from octcompat.core.operators import and_, colon, or_, truth
 from octcompat.core.showing import display
 from octcompat.core.values import (
-    CHAR,
     REAL_SCALARS,
     Value,
     array,
@@ -58,8 +57,6 @@ def matches(subject: Value, case: Value) -> bool:
         return any(matches(subject, one) for one in elements(b))
     if not (a.size or b.size):
         return True
-    if b.dtype == CHAR and a.dtype != CHAR:
-        return False
     return a.shape == b.shape and bool((numbers("switch", a) == numbers("switch", b)).all())
 
 
