@@ -289,7 +289,8 @@ def index(x: Value, *subscripts: Value) -> Value:
         )
         return found[0] if len(found) == 1 else found if x.ndim == 1 else found[:, None]
     if callable(x):
-        return x(*subscripts)
+        made = x(*subscripts)
+        return next(iter(made), None) if type(made) is tuple else made
     is_of_structs = type(x) is StructArray and len(subscripts) == 1
     if is_of_structs and (k := _position(subscripts[0], len(x))) >= 0:
         return struct(fields_of(x[k]))
