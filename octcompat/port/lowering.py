@@ -190,6 +190,8 @@ class Lowering:
                     raise _Refusal(f"eval of {text!r}, which is not one value.")
         names = [start.name for start in map(tree.root, node.targets) if type(start) is tree.Name]
         self._so_far |= dict.fromkeys(names)
+        if type(node.targets[0]) is tree.Index and _words([node.value]) == [""]:
+            node.value = tree.Matrix([])  # which deletes too
         if node.operator:
             made += self._subscripts_apart(place, node.targets[0])
             node.value = tree.Operation(node.operator, [copy.deepcopy(node.targets[0]), node.value])
