@@ -232,6 +232,10 @@ class Lowering:
             name, arguments = "narginchk", as_call(arguments[0])[1]
         if name in commands and self._is_built_in(name):
             return commands[name](node.place, arguments)
+        is_named = len(arguments) == 1 and getattr(arguments[0], "name", "") in self._variables
+        if name == "display" and is_named and self._is_built_in(name):
+            node.value, node.is_shown = arguments[0], True
+            return [node]
         if name in _SESSION and self._is_built_in(name):
             self.packages |= set(_words(arguments) or ()) if name == "pkg" else set()
             return []

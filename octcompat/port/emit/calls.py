@@ -145,6 +145,9 @@ class Calls(Context):
         name = callee.name
         if name in ("true", "false") and not arguments:
             return Code(fill(name.title()), LOGICAL, is_int=False)
+        is_alone = isinstance(self.statement, tree.Evaluate) and self.statement.value is node
+        if name == "disp" and not is_alone and not isinstance(self.parents.get(node), tree.Lambda):
+            return Code(call("core.shown", *self.arguments(arguments)), self.kinds(node))
         takes_lists = name in _TAKE_LISTS
         is_spread = any(self.is_spread(one, takes_lists) for one in arguments)
         if callee.module == "core" and nargout <= 1 and not is_spread:
