@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from octcompat import core
 from octcompat._octave.errors import OctaveError
 from octcompat.io import load
 from octcompat.port.kinds import names_loaded
@@ -25,6 +26,9 @@ _SESSION = frozenset(
     page_screen_output page_output_immediately confirm_recursive_rmdir rmpath mlock munlock
     startup""".split()  # noqa: SIM905
 )
+# With no output asked for, these give no `ans`.
+SILENT = ("tic", "toc", "hist", "rng", "format", "warning", "cd", "mkdir", "pause")
+SILENT += ("head", "tail", "tabulate", "confusionchart", "gscatter", "plotPartialDependence")
 _TAKES_A_FUNCTION = ("feval", "str2func", "cellfun", "arrayfun", "fminunc", "fminsearch", "fzero")
 _SAVE_FORMATS = {"-text": "text", "-binary": "binary", "-mat": "v7", "-v7": "v7", "-v6": "v7"}
 _DEEPEST_INCLUSION = 20
@@ -245,12 +249,21 @@ class Lowering:
         if file and name not in self.source.functions and self._read(file).is_script:
             return self._included(file)
         node.value = self._rewritten(node.value)
-        if "ans" in self._mentioned and isinstance(node.value, tree.Operation | tree.Number):
+        if "ans" in self._mentioned and self._sets_ans(node.value):
             self._variables.add("ans")
             return self._assignment(
                 node.place, tree.Assignment([tree.Name("ans")], node.value), node.is_shown
             )
         return [node]
+
+    def _sets_ans(self, node: tree.Expression) -> bool:
+        name = as_call(node)[0]
+        if not name or name in self._variables:
+            return not isinstance(node, tree.Name)
+        file = name not in self.source.functions and self.path.locate(name, self.source)
+        if function := (self._read(file) if file else self.source).functions.get(name):
+            return bool(function.outputs)
+        return name in core.FUNCTIONS and name not in SILENT and core.FUNCTIONS[name].outputs > 0
 
     def _read(self, file: Path) -> Source:
         try:

@@ -13,7 +13,7 @@ from octcompat.port.emit.code import FLAT, Code, Share, call, fill, integer, lis
 from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.flow import Variable
 from octcompat.port.kinds import NOTHING, Kind
-from octcompat.port.lowering import as_call
+from octcompat.port.lowering import SILENT, as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
 
@@ -21,9 +21,6 @@ WIDTH = 88
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _DIRECTIVE = re.compile(r"^(?=\s*(fmt|yapf|noqa|ruff|flake8|type|isort)\b\s*(:|$))", re.IGNORECASE)
 _WRITTEN_ARRAY = re.compile(r"np\.array\(\[([][\d.e+, -]{9,})\]\)")
-# With no output asked for, these show no `ans`.
-_SILENT = ("tic", "rng", "format", "warning", "cd", "mkdir", "pause")
-_SILENT += ("confusionchart", "gscatter", "plotPartialDependence")
 _ACT_ON_NARGOUT = ("toc", "head", "tail", "tabulate", "hist")
 
 
@@ -343,8 +340,8 @@ class Statements(Assignments):
                 return [line]
             has_state = name in ("rand", "randn", "randg", "rande")
             is_seeding = has_state and isinstance([*arguments, 0][0], tree.Text)
-            is_silent = callee.module == "figures" or name in _SILENT or not callee.row.outputs
-            if is_silent or is_seeding or name in _ACT_ON_NARGOUT or not node.is_shown:
+            is_silent = callee.module == "figures" or name in SILENT or not callee.row.outputs
+            if is_silent or is_seeding or not node.is_shown:
                 nargout = int(name not in _ACT_ON_NARGOUT)
                 return [str(self.built_in_call(value, callee, arguments, nargout))]
         if self.is_spread(value, takes_lists=False) and node.is_shown:
