@@ -402,9 +402,15 @@ class Lowering:
         return []
 
     def _narginchk(self, place: tree.Place, arguments: list[tree.Expression]) -> tree.Block:
-        is_short = tree.Operation("lt", [tree.Name("nargin"), *arguments[:1]])
-        stop = tree.Evaluate(place, call("error", tree.Text("not enough input arguments")))
-        return [tree.If(place, [tree.Branch(place, is_short, [stop])])]  # Python refuses too many
+        checks = [("lt", "not enough"), ("gt", "too many")]
+        if not any(one.name == "varargin" for one in self.routine.parameters):
+            del checks[1]  # Python makes this one
+        branches = []
+        for (sign, words), limit in zip(checks, arguments, strict=False):
+            stop = tree.Evaluate(place, call("error", tree.Text(f"{words} input arguments")))
+            test = tree.Operation(sign, [tree.Name("nargin"), limit])
+            branches.append(tree.Branch(place, test, [stop]))
+        return [tree.If(place, branches)] if branches else []
 
     def _rewritten(self, node: tree.Expression) -> tree.Expression:
         """An expression, with what can be settled from the text alone."""
