@@ -74,6 +74,10 @@ def _names_in(node: tree.Node) -> set[str]:
     return {one.name for one in node.walk() if isinstance(one, tree.Name)}
 
 
+def _returns(block: tree.Block) -> bool:
+    return any(getattr(x, "keyword", "") == "return" for one in block for x in one.walk())
+
+
 class _Refusal(Exception):
     pass
 
@@ -143,6 +147,12 @@ class Lowering:
             case tree.For():
                 raise _Refusal("a loop whose variable is indexed. Give it a name of its own.")
             case tree.Try():
+                changed = {name for one in node.handler for name in assigned_names(one)}
+                is_late = any(one.name in changed for one in self.routine.outputs)
+                if node.is_cleanup and is_late and _returns(node.body):
+                    raise _Refusal(
+                        "a cleanup that changes an output after return. Drop the return."
+                    )
                 node.body, node.handler = self._block(node.body), self._block(node.handler)
                 node.handler[:0] = [] if node.is_cleanup else [tree.Failure(place)]
             case tree.Declare():
@@ -285,9 +295,7 @@ class Lowering:
 
     def _included(self, file: Path) -> tree.Block:
         other = self._read(file)
-        if any(
-            getattr(x, "keyword", "") == "return" for one in other.statements for x in one.walk()
-        ):
+        if _returns(other.statements):
             raise _Refusal(
                 f"a call of the script {file.name}, which returns early. Use a function."
             )
