@@ -225,6 +225,8 @@ class Lowering:
         while isinstance(target, tree.Step):
             for k, subscript in enumerate(target.arguments):
                 has_end = any(isinstance(one, tree.End) for one in subscript.walk())
+                if has_end and any(name.startswith("rand") for name in _names_in(subscript)):
+                    raise _Refusal("an update at a place drawn with 'end'. Name the place first.")
                 if _names_in(subscript) - self._variables and not has_end:
                     target.arguments[k] = held = self._fresh("where")
                     made.append(tree.Assign(place, self._rewritten(subscript), [copy.copy(held)]))

@@ -165,7 +165,8 @@ class Assignments(Expressions):
         value, spare = self.value(node.value), self.depth(variable) - depth
         if is_deletion and self.cases(target) and (made := indexing.deleted(self, target)):
             return [f"{name} = {self.stored(variable, replace(made, node=target))}"]
-        if not is_deletion and (base := indexing.holder(self, target)):
+        is_ordered = not (self.is_pure(target) or self.is_pure(node.value))  # Python starts right
+        if not (is_deletion or is_ordered) and (base := indexing.holder(self, target)):
             if sides := indexing.assigned_element(self, target, base, value):
                 self.change(variable, depth)
                 if depth == 1 and not (value.is_int or value.is_always("logical")):
