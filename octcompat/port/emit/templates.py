@@ -91,6 +91,8 @@ def _stand_in(operand: Operand, is_int: bool, size: int, is_subscript: bool) -> 
     kind = operand.kind
     if operand.is_slice:
         return slice(None)
+    if kind.shape == "e" and kind.is_number:
+        return []
     if kind.type == "text" or (kind.type == "cell" and kind.shape in "sre"):
         return "ab" if kind.type == "text" else ["a", "b"]
     shape = {"s": (1, 1), "r": (1, size), "c": (size, 1)}.get(kind.shape, (size,) * kind.dimensions)
@@ -111,6 +113,8 @@ def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held
     ]  # fmt: skip
     # Whether `ravel` gives a view depends on the order in memory, so both are tried.
     values = [x.copy("F") if not as_ints and isinstance(x, np.ndarray) else x for x in values]
+    if as_ints:  # a scalar may be Python's or NumPy's, so each trial takes one sort
+        values = [x.item() if isinstance(x, np.generic) else x for x in values]
     names = {f"_{k}": one for k, one in enumerate(values)}
     try:
         with warnings.catch_warnings(action="ignore"):  # the template is ours, never the user's
