@@ -82,6 +82,9 @@ def _from_table(context: Context, name: str) -> Rule:
             paired = [one for one, letter in zip(operands, kinds, strict=True) if letter in "xb"]
             if not broadcast_alike(paired) or ("~" in template and not operands[0].rank):
                 continue
+            is_mixed = len({(one.kind.type, one.is_int) for one in operands}) > 1
+            if is_mixed and template in ("max({0}, {1})", "min({0}, {1})"):
+                continue  # the type of the result would depend on the values
             is_whole = name in _EXACT_IF_WHOLE and all(one.kind.is_whole for one in operands)
             is_exact |= is_whole and (result.is_whole or name == "mean")
             if is_exact or context.level is Level.PLAIN:
