@@ -17,6 +17,7 @@ from octcompat.core.values import Value, array, class_name, is_cell
 
 _VISITS = 200  # later visits to a place are looked at only if the size has changed
 _LARGEST_WHOLE = 2**53
+LARGE = 10**6
 
 
 class Kind(NamedTuple):
@@ -44,6 +45,7 @@ class Kind(NamedTuple):
     holds_text: bool = False
     dimensions: int = 2
     is_int: bool = False  # held as integers
+    is_large: bool = False  # %g would round it
     growth: str = ""
 
     @property
@@ -61,7 +63,7 @@ def kind_of(x: Value) -> Kind:
     if isinstance(x, float | int) and not isinstance(x, bool):
         is_whole = abs(x) < _LARGEST_WHOLE and x % 1 == 0
         found = Kind("real", "s", bool(is_whole), bool(x != x), math.isfinite(x))
-        return found._replace(is_int=True) if type(x) is int else found
+        return found._replace(is_int=type(x) is int, is_large=bool(abs(x) >= LARGE))
     if x is None or type(x) in (tuple, SimpleNamespace):
         return NOTHING if x is None else Kind("several" if type(x) is tuple else "struct")
     if type(x) is not np.ndarray and is_pandas(x, "DataFrame", "Categorical", "Series"):
@@ -81,6 +83,7 @@ def kind_of(x: Value) -> Kind:
     is_whole = largest < _LARGEST_WHOLE and not (a.flat[:8] % 1).any() and (a == np.trunc(a)).all()
     return found._replace(
         is_whole=bool(is_whole),
+        is_large=bool(largest >= LARGE),
         has_nan=math.isnan(largest),
         is_finite=math.isfinite(largest),
         is_int=getattr(x, "dtype", None) == np.intp,

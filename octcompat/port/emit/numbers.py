@@ -22,7 +22,7 @@ from octcompat.port.emit.code import (
 )
 from octcompat.port.emit.context import Context, Level
 from octcompat.port.emit.templates import Operand, Rule, broadcast_alike, operand_cases, spell
-from octcompat.port.kinds import Kind
+from octcompat.port.kinds import LARGE, Kind
 from octcompat.port.lowering import as_call
 from octcompat.port.syntax import tree
 
@@ -41,6 +41,7 @@ def constant(syntax: ast.expr, node: tree.Node | None = None) -> Code:
     value = written(syntax)
     assert value is not None
     kind = Kind("real", is_whole=value % 1 == 0 and abs(value) < 2**53)
+    kind = kind._replace(is_large=abs(value) >= LARGE)
     return Code(syntax, frozenset({kind}), is_int=isinstance(value, int), node=node)
 
 

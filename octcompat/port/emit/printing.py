@@ -37,6 +37,10 @@ def _is_str(code: Code) -> bool:
     return code.is_always("text", "sre")
 
 
+def _is_large(code: Code) -> bool:
+    return any(kind.is_large for kind in code.kinds)
+
+
 def _field(code: Code, found: re.Match[str]) -> ast.expr | None:
     left, flags, width, precision, letter = (part or "" for part in found.groups())
     precision = ".0" if precision == "." else precision
@@ -51,12 +55,12 @@ def _field(code: Code, found: re.Match[str]) -> ast.expr | None:
         return None
     elif letter not in "diu":
         spec += precision + letter
-    elif precision or len({kind.is_whole for kind in code.kinds}) > 1:
+    elif precision or (_is_large(code) and not code.is_whole):
         return None
     elif code.is_int or code.is_always("logical"):
         code = as_int(code)
     else:  # Octave prints a fraction with %g, where the template says %d
-        spec += ".0f" if code.is_whole else "g"
+        spec += ".16g" if _is_large(code) else "g"
     form = ast.JoinedStr([ast.Constant(spec)]) if spec else None
     return ast.FormattedValue(code.syntax, -1, form)
 
@@ -164,7 +168,9 @@ def plain(
         code, is_sure = context.value(arguments[0]), bool(context.cases(arguments[0]))
         is_text = _is_str(code) and (is_sure or not isinstance(arguments[0], tree.Name))
         is_int = is_sure and code.is_int and code.is_scalar and code.is_always("real")
-        if (is_text or is_int) and (name == "disp" or isinstance(arguments[0], tree.Text)):
+        if (is_text or (is_int and not _is_large(code))) and (
+            name == "disp" or isinstance(arguments[0], tree.Text)
+        ):
             syntax = call("print", code)
     if syntax:
         return Code(syntax, node=node)
