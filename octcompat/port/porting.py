@@ -10,11 +10,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from octcompat import core
 from octcompat._octave.errors import OctaveError
 from octcompat.parity import OctaveUnavailable
 from octcompat.port.check import Run, compare, run_octave
 from octcompat.port.emit.modules import Module, importable
 from octcompat.port.formatter import formatted, require_formatter
+from octcompat.port.lowering import as_call
 from octcompat.port.notebook import as_notebook
 from octcompat.port.program import BuiltIn
 from octcompat.port.report import Gap, Report
@@ -291,6 +293,10 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
     for statement in trials.program.calls("warning"):  # its states are those of Octave's session
         for target in getattr(statement, "targets", ()):
             original.variables.pop(getattr(target, "name", ""), None)
+    for node in trial.script.walk():  # a last loop with no turn, whose variable nothing reads
+        name = as_call(node.target)[0] if isinstance(node, tree.For) else ""
+        if name in original.variables and core.isempty(original.variables[name]):
+            del original.variables[name]
     found = compare(original, trial.run, renamed=renamed, lenient=True)
     lines = original.printed.count("\n")
     if not (found.compared or original.printed or trial.run.printed or trial.run.failure):

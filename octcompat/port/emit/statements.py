@@ -282,7 +282,20 @@ class Statements(Assignments):
         made = self.stored(variable, item)
         opening = [f"{item} = {made}"] if made.syntax is not item.syntax else []
         heading = f"for {item} in {ast.unparse(source)}:"
-        return self._suite(heading, node, node.body, *opening, *self._watch(node.target))
+        first = self._emptied(node, variable)
+        return first + self._suite(heading, node, node.body, *opening, *self._watch(node.target))
+
+    def _emptied(self, node: tree.For, variable: Variable) -> list[Line]:
+        """A loop with no turn leaves its variable empty, for what reads it afterwards."""
+        owners = {one: self.flow.owners[one] for one in variable.uses}
+        later = [one for one, owner in owners.items() if node not in self.flow.ancestors[owner]]
+        is_seen = any(kind.is_empty for one in later for kind in self.kinds(one))
+        if not later or node in owners.values() or (self.is_reached(node) and not is_seen):
+            return []
+        code = numbers.matrix(self, tree.Matrix([]))
+        if tree.is_range(node.values):
+            code = Code(fill("np.zeros(0)"), frozenset({Kind("real", "r", True, is_empty=True)}))
+        return [Line(f"{self.name(variable)} = {self.stored(variable, code)}", node)]
 
     def _try(self, node: tree.Try) -> list[Line]:
         lines = self._suite("try:", node, node.body)
