@@ -311,7 +311,15 @@ class Context:
             return made
         made = self.owned(made, depth)
         self.decide(storage, is_borrowed=storage.is_borrowed or bool(made.shares))
+        for share in made.shares if self.outlives(variable) else ():
+            if share.variable and share.variable is not variable:
+                self.decide(self.storage(share.variable), is_borrowed=True)
         return made
+
+    def outlives(self, variable: Variable) -> bool:
+        """Whether its value is still there once its function has returned."""
+        outputs = getattr(variable.routine, "outputs", [])
+        return bool(variable.keyword) or any(one.name == variable.name for one in outputs)
 
     @staticmethod
     def may_be_int_array(code: Code) -> bool:
