@@ -321,6 +321,10 @@ class Calls(Context):
         """Defaults that keep the present value of each variable that is later given another."""
         inside, start = set(node.walk()), self.flow.earliest(self.statement)
         found: dict[str, str] = {}
+        holders = map(
+            self.flow.variables.get, map(tree.root, getattr(self.statement, "targets", []))
+        )
+        is_kept = any(one and self.outlives(one) for one in holders)  # past the caller's changes
         for one in node.body.walk():
             variable = self.flow.variables.get(one)
             if not variable or variable.routine in inside:
@@ -333,7 +337,14 @@ class Calls(Context):
                 self.flow.order[self.flow.owners[target]] >= start
                 for target in self.flow.assignments[variable.routine, variable.name]
             )
-            if is_assigned_later:
+            kinds = self.storage(variable).kinds
+            is_given = self.storage(variable).is_borrowed or isinstance(
+                variable.routine, tree.Lambda
+            )
+            is_given &= not kinds or any(k.shape != "s" or not k.is_number for k in kinds)
+            if is_given and (is_kept or isinstance(variable.routine, tree.Lambda)):
+                found[self.name(variable)] = f"core.copy({self.name(variable)})"
+            elif is_assigned_later:
                 name = self.name(variable)
                 is_changed = self.depth(variable) or self.storage(variable).is_list
                 found[name] = f"core.copy({name})" if is_changed else name
