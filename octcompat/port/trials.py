@@ -1,7 +1,7 @@
 """Running the general form, and then finding the plainest form that gives the same results."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -63,6 +63,18 @@ class Trial:
     def reads_figures(self) -> bool:
         """Whether it asks for something, such as the limits, that only drawing can tell."""
         return any("reads" in facts for facts in self.seen.drawn.values())
+
+
+def guarded(program: Program, seen: Observations) -> Iterator[tree.Statement]:
+    """What runs under a `try` that caught an error. NumPy does not fail where Octave does."""
+    for node in program.sites:
+        if not isinstance(node, tree.Try) or node.is_cleanup:
+            continue
+        if program.sites[node.handler[0]] in seen.reached:
+            body = tree.Function(node.place, "", [], [], node.body)
+            for routine in (body, *program.used_by(body)):
+                inside = routine.walk() if isinstance(routine, tree.Function) else ()
+                yield from (one for one in inside if isinstance(one, tree.Statement))
 
 
 class Trials:
@@ -185,17 +197,11 @@ class Trials:
             statements = self.statements(trial.script)
             if self.settings.exact or self.trains(trial):
                 self._raise(statements, Level.EXACT)
-            for node in statements:  # NumPy does not fail where Octave does, nor in its words
-                if isinstance(node, tree.Try) and self._has_caught(trial, node):
-                    inside = (one for part in node.body for one in part.walk())
-                    self._raise((x for x in inside if isinstance(x, tree.Statement)), Level.GENERAL)
+            self._raise(guarded(self.program, trial.seen), Level.GENERAL)
         is_changed = True
         while is_changed:
             self._emit(self._observations())
             is_changed = any([self._is_revised(trial) for trial in self.trials])  # noqa: C419
-
-    def _has_caught(self, trial: Trial, node: tree.Try) -> bool:
-        return not node.is_cleanup and self.program.sites[node.handler[0]] in trial.seen.reached
 
     def _is_revised(self, trial: Trial) -> bool:
         """Run the present form if it is new, and say whether it has to be written again."""
