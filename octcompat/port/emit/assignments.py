@@ -175,6 +175,8 @@ class Assignments(Expressions):
             is_blank = (
                 all(k.type != "nothing" for k in base.kinds) or self.blanks.get(variable) != "None"
             )
+            is_growing = isinstance(target, tree.Braces) and growth.growths(self, target) != {""}
+            is_blank &= not is_growing or growth.is_next(self, node, target.arguments)
             kept = None if isinstance(target, tree.Index) else self.kept(value, spare)
             if kept and is_blank and (line := indexing.assigned_member(self, target, base, kept)):
                 self.change(variable, depth)

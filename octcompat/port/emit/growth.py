@@ -188,6 +188,21 @@ def _is_seen_early(
     return False
 
 
+def is_next(context: Context, node: tree.Statement, subscripts: list[tree.Expression]) -> bool:
+    """Whether subscripts that were seen to name the next place would with other data too."""
+    flow, block = context.flow, context.flow.blocks[node]
+    grown = flow.variables.get(tree.root(getattr(node, "targets", [node])[0]))
+    found = {flow.variables.get(name) for one in subscripts for name in one.walk()} - {None, grown}
+    owners = [flow.owners[one] for variable in found if variable for one in variable.targets]
+    is_skipped = any(getattr(x, "keyword", "") == "continue" for one in block for x in one.walk())
+    return not found or any(
+        (one.body is block and not is_skipped and tree.constant(next(one.values.children(), None)))
+        if isinstance(one, tree.For)
+        else flow.blocks.get(one) is block and flow.loops[one]
+        for one in owners
+    )
+
+
 def appended(context: Context, node: tree.Assign) -> tuple[str, tree.Expression] | None:
     """What `x(end + 1) = v`, `A(k, :) = row`, `x = [x, v]` or the like adds, and of what sort."""
     target, value, flow = node.targets[0], node.value, context.flow
@@ -198,6 +213,8 @@ def appended(context: Context, node: tree.Assign) -> tuple[str, tree.Expression]
             items, growth = sorts.get(tuple(alls), ("numbers", "one"))  # type: ignore[arg-type]
             places = [one for one in subscripts if not isinstance(one, tree.Colon)]
             if any(kind.shape != "s" for one in places for kind in context.kinds(one)):
+                return None
+            if not is_next(context, node, places):
                 return None
             found = growths(context, target)
             if found == {"one"}:
