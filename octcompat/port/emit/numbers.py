@@ -224,6 +224,8 @@ def plain(
         is_count = [k >= first and c.is_scalar and c.is_whole for k, c in enumerate(codes)]
         if name != "mpower" or not codes[0].is_scalar:
             codes = [as_int(c) if counts else c for c, counts in zip(codes, is_count, strict=True)]
+    if name in ("prod", "cumprod") and codes[0].is_int is not False and codes[0].is_whole:
+        codes[0] = as_float(codes[0])  # integers would wrap round
     if name in ("power", "mpower") and _needs_float_base(context, node, codes):
         codes[0] = as_float(codes[0])
     return (
@@ -237,7 +239,7 @@ def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) 
         return False
     return any(
         all(one.is_int is not False and one.kind.is_whole for one in operands)
-        and not (result.is_whole and (written(codes[1].syntax) or -1) > 0)
+        and not (result.is_whole and 0 < (written(codes[1].syntax) or 0) <= 3)
         for result, operands in operand_cases(context, node, codes)
     )
 
