@@ -80,6 +80,11 @@ def _slice(context: Context, node: tree.Operation) -> ast.expr | None:
         return ast.Slice(
             None if k == 0 else start, None if written(stop) == -1 else stop, bounds[2]
         )
+    match limit:
+        case tree.Name() | tree.Operation("minus", [_, tree.Number(1.0)]):
+            pass  # a count, or one less than a place
+        case _ if any(kind.is_empty for kind in context.kinds(node)):
+            stop = fill("max({0}, 0)", stop)
     to = stop if (k := _before_end(limit)) is None else integer(-k) if k else None
     return ast.Slice(None if written(start) == 0 else start, to, *bounds[2:])
 
