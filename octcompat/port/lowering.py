@@ -155,6 +155,8 @@ class Lowering:
                     )
                 node.body, node.handler = self._block(node.body), self._block(node.handler)
                 node.handler[:0] = [] if node.is_cleanup else [tree.Failure(place)]
+            case tree.Declare(keyword="persistent") if not self.routine.name:
+                raise _Refusal("persistent in a script.")
             case tree.Declare():
                 node.initial = node.initial and self._rewritten(node.initial)
             case tree.Function():

@@ -314,8 +314,6 @@ class Statements(Assignments):
         if node.keyword == "global" and node.initial is None:
             self.stored(variable, numbers.matrix(self, tree.Matrix([])))
             return []
-        if node.keyword == "persistent" and not self.routine.name:
-            raise Gap("persistent in a script.")
         code = self.value(node.initial) if node.initial else numbers.matrix(self, tree.Matrix([]))
         name = self.name(variable)
         holder, _, attribute = name.partition(".")
