@@ -22,6 +22,7 @@ plugins:
 nav:
   - index.md
   - From Octave:
+      - port.md
       - porting.md
       - lessons.md
       - differences.md
@@ -50,5 +51,6 @@ nav:
       - reference/files.md
       - reference/figures.md
       - reference/trainers.md
+      - reference/port.md
       - reference/parity.md
   - architecture.md

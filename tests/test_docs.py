@@ -4,11 +4,13 @@ import doctest
 import importlib
 import pkgutil
 import re
+from pathlib import Path
 
 import matplotlib
 import pytest
 
 import octcompat
+from octcompat.cli import main
 from octcompat.parity import compare
 from tests.interpreter import ROOT
 
@@ -42,14 +44,27 @@ def test_page(page, request):
         exec(compile(block, str(page), "exec"), namespace)
 
 
-@pytest.mark.parametrize(("name", "variable"), [("README.md", "scores"), ("porting.md", "score")])
-def test_both_sides_of_an_example_give_the_same_bits(name, variable, octave):
-    (page,) = (page for page in PAGES if page.name == name)
+def test_both_sides_of_the_guides_example_give_the_same_bits(octave):
+    page = ROOT / "docs" / "porting.md"
     (theirs,), namespace = code_blocks(page, "octave"), {}
     exec(code_blocks(page)[0], namespace)
-    theirs = theirs.replace("confusionchart", "confusionmat")  # the test's Octave cannot draw
-    report = compare(namespace[variable], octave.run(theirs, {}, variable))
+    report = compare(namespace["score"], octave.run(theirs, {}, "score"))
     assert report, str(report)
+
+
+def test_the_readme_shows_a_real_port():
+    pair = ROOT / "tests" / "port" / "pairs" / "network"
+    for language, suffix in (("octave", ".m"), ("python", ".py")):
+        assert code_blocks(PAGES[0], language) == [pair.with_suffix(suffix).read_text("utf-8")]
+
+
+def test_the_page_on_porting_shows_a_real_port_and_its_report(octave, capsys):
+    page = ROOT / "docs" / "port.md"
+    Path("lab.m").write_text(code_blocks(page, "octave")[0])
+    assert main(["port", "lab.m"]) == 2
+    report, notice = capsys.readouterr()
+    assert code_blocks(page, "text") == [f"$ octcompat port lab.m\n{notice}{report}"]
+    assert code_blocks(page) == [Path("lab.py").read_text()]
 
 
 @pytest.mark.parametrize(
