@@ -240,6 +240,9 @@ class _Walk:
                 case tree.Evaluate() | tree.Ask():
                     self._expression(node.value)
                     self.is_dead |= as_call(node.value)[0] in ("error", "print_usage")
+                case tree.Unsupported():
+                    for name in node.targets:
+                        self._define(name)
                 case tree.Declare():
                     if node.initial:
                         self._expression(node.initial)

@@ -50,8 +50,8 @@ def as_call(node: tree.Node) -> tuple[str, list[tree.Expression]]:
 def assigned_names(node: tree.Node) -> Iterator[str]:
     for one in node.walk():
         targets: list[tree.Expression] = []
-        if isinstance(one, tree.Assignment | tree.Assign):
-            targets = one.targets
+        if isinstance(one, tree.Assignment | tree.Assign | tree.Unsupported):
+            targets = [*one.targets]
         elif isinstance(one, tree.For | tree.Declare):
             targets = [one.target]
         elif isinstance(one, tree.Function | tree.Lambda):
@@ -110,9 +110,11 @@ class Lowering:
         made: tree.Block = []
         for statement in block:
             try:
-                made += self._statement(statement)
+                for one in _with_assignments_first(statement):
+                    made += self._statement(one)
             except _Refusal as refusal:
-                made.append(tree.Unsupported(statement.place, str(refusal)))
+                targets = [tree.Name(name) for name in dict.fromkeys(assigned_names(statement))]
+                made.append(tree.Unsupported(statement.place, str(refusal), targets))
         return made
 
     def _temporary(self, stem: str) -> str:
@@ -491,6 +493,39 @@ def _folder(node: tree.Expression) -> str:
     if name in ("pwd", "cd", "filesep") and not arguments:
         return "/" if name == "filesep" else "."
     raise _Refusal("addpath of a computed folder. Write the folder out.")
+
+
+def _with_assignments_first(node: tree.Statement) -> tree.Block:
+    """`f (x, rate = 0.6)` as `rate = 0.6; f (x, rate)`, where the order is no matter."""
+    holder: tree.Node = node.branches[0] if isinstance(node, tree.If) else node
+    whole = getattr(holder, "test", None) or getattr(holder, "value", None)
+    if not isinstance(whole, tree.Expression) or getattr(node, "is_test_last", False):
+        return [node]
+    names = [one.name for one in whole.walk() if isinstance(one, tree.Name)]
+    made: tree.Block = []
+
+    def lifted(part: tree.Expression, is_inner: bool = True) -> tree.Expression:
+        match part:
+            case tree.Assignment([tree.Name(name)], _, "") if is_inner and names.count(name) == 1:
+                made.append(tree.Evaluate(node.place, part))
+                return tree.Name(name)
+            case tree.Assignment():
+                part.value = lifted(part.value, is_inner=False)
+            case tree.ShortCircuit():
+                part.left = lifted(part.left)
+            case tree.Step(_, items) | tree.Operation(_, items):
+                items[:] = map(lifted, items)
+        return part
+
+    if isinstance(holder, tree.Branch | tree.While):
+        holder.test = lifted(whole)
+    else:
+        lifted(whole, is_inner=False)
+    if made and isinstance(node, tree.While):
+        leave = tree.Branch(node.place, None, [tree.Jump(node.place, "break")])
+        test = tree.If(node.place, [tree.Branch(node.place, node.test, node.body), leave])
+        return [tree.While(node.place, tree.Name("true"), [*made, test])]
+    return [*made, node]
 
 
 def _before_each_continue(block: tree.Block, leave: tree.Statement) -> tree.Block:

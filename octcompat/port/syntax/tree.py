@@ -222,7 +222,10 @@ class Function(Statement):
 
 @dataclass(eq=False)
 class Unsupported(Statement):
+    """`targets` are what it would assign, so that their uses are not reported as well."""
+
     reason: str
+    targets: list[Name] = field(default_factory=list)
 
 
 # What remains is made by `lowering`, and never by the parser.
