@@ -75,6 +75,9 @@ def _from_table(context: Context, name: str) -> Rule:
             return
         if name in _SKIP_NAN and any(one.kind.has_nan for one in operands):
             return
+        if name == "mtimes" and context.level and all(map(Operand.fits, operands, "rk")):
+            is_whole = result.is_whole and all(one.kind.is_whole for one in operands)
+            yield from ["core.dot({0}, {1})"] * (not is_whole)
         if name in ("eq", "ne") and all(one.kind[:2] == ("text", "s") for one in operands):
             yield "{0} == {1}" if name == "eq" else "{0} != {1}"
         for kinds, template, is_exact in row.spellings:
@@ -161,13 +164,30 @@ def range_bounds(codes: Sequence[Code]) -> list[ast.expr] | None:
     return [as_int(first).syntax, stop, *([as_int(step[0]).syntax] if stride != 1 else [])]
 
 
-def _size_of(context: Context, node: tree.Expression) -> Code | None:
-    """The `x` of `size (x)`, if `x.shape` is what to use."""
-    arguments = as_call(node)[1]
-    if context.built_in(node) != "size" or len(arguments) != 1:
+def _sized_alike(
+    context: Context, node: tree.Node, name: str, arguments: list[tree.Expression]
+) -> Code | None:
+    """`zeros (size (x))` and the like, which are held as `x` is."""
+    measured = as_call(arguments[-1])[1]
+    if context.built_in(arguments[-1]) != "size" or len(measured) != 1:
         return None
-    code = context.value(arguments[0])
-    return code if code.kinds and all(k.is_number and k.shape != "e" for k in code.kinds) else None
+    like, first, kinds = (
+        context.value(measured[0]),
+        context.value(arguments[0]),
+        context.kinds(node),
+    )
+    if not (like.kinds and all(kind.is_number and kind.shape != "e" for kind in like.kinds)):
+        return None
+    is_array = all(like.rank(kind) for kind in like.kinds)
+    shape = fill("{0}.shape" if is_array else "np.shape({0})", like)
+    if name in ("zeros", "ones") and len(arguments) == 1:
+        return Code(call(f"np.{name}", shape), kinds, like.layout, False, node=node)
+    if name in ("rand", "randn") and len(arguments) == 1 and like.is_always("real", "m"):
+        return Code(call(f"oc.{name}", ast.Starred(shape)), kinds, is_int=False, node=node)
+    if name == "reshape" and len(arguments) == 2 and is_array and first.is_always("real", "rcmn"):
+        syntax = fill('{0}.reshape({1}, order="F")', first, shape)
+        return Code(syntax, kinds, like.layout, first.is_int, first.shares, node)
+    return None
 
 
 def _drawn(context: Context, node: tree.Node, name: str, codes: Sequence[Code]) -> Code | None:
@@ -200,6 +220,8 @@ def plain(
 ) -> Code | None:
     """The plain form of an operator, or of a function of `core` with one output."""
     codes = [context.value(one) for one in arguments]
+    if arguments and context.cases(node) and (made := _sized_alike(context, node, name, arguments)):
+        return made
     if name in ("rand", "randn", "randi", "randperm", "rng"):
         return _drawn(context, node, name, codes) if context.level < Level.GENERAL else None
     if not context.cases(node):
@@ -210,10 +232,6 @@ def plain(
         return _range(context, node, codes)
     if name in ("horzcat", "vertcat"):
         return _nested(spell(context, node, codes, _joining(name))) if codes else None
-    if name in ("zeros", "ones") and len(codes) == 1 and (like := _size_of(context, arguments[0])):
-        ranks = {like.rank(kind) for kind in like.kinds}
-        template = f"np.{name}({{0}}.shape)" if 0 not in ranks else f"np.{name}(np.shape({{0}}))"
-        return Code(fill(template, like), context.kinds(node), like.layout, False, node=node)
     if (
         name == "isempty"
         and all(k.type in ("real", "logical") for k in codes[0].kinds)

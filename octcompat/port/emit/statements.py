@@ -83,6 +83,10 @@ class Statements(Assignments):
             if (made := self.stored(variable, given)).syntax is not given.syntax:
                 opening.append(f"{name} = {made}")
         count = next((k for k, one in enumerate(node.body) if not _is_remark(one)), len(node.body))
+        # A lone comment that runs straight into code is about that code.
+        is_of_code = count == 1 and not any(map(_is_blank, node.body[1:2]))
+        if is_of_code and node.name.lower() not in getattr(node.body[0], "text", "").lower():
+            count = int(node.body[0].place.line == node.place.line)
         body = self.block(node.body[count:])
         self.statement = node
         while body and not body[-1].text:
@@ -390,6 +394,10 @@ class Statements(Assignments):
         return not any(
             self.flow.variables[one].may_be_unset for one in self.output(function, 0).uses
         )
+
+
+def _is_blank(node: tree.Statement) -> bool:
+    return isinstance(node, tree.Comment) and node.text is None
 
 
 def _is_remark(node: tree.Statement) -> bool:

@@ -2,6 +2,7 @@
 
 function [cost, slope] = squared_error (w, X, y, lambda)
   % The mean squared error with a penalty, and its gradient.
+
   if nargin < 4
     lambda = 0;
   end
