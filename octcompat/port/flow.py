@@ -24,6 +24,7 @@ class Variable:
     targets: list[tree.Name] = field(default_factory=list)  # where it is assigned, in any part
     uses: list[tree.Name] = field(default_factory=list)
     may_be_unset: bool = False
+    starts_unset: bool = False  # and not only after a `clear` in some block
     counts: bool = False  # it is used in a subscript, a range or a size
 
 
@@ -344,7 +345,9 @@ class _Walk:
             variable.uses.append(node)
             variable.counts |= counts
             self.flow.variables[node] = variable
+        nested = {one for statement, one in self.clearings if self.flow.ancestors[statement]}
         for one in seen:
+            groups[one.root()].starts_unset |= one.is_unset and one not in nested
             groups[one.root()].may_be_unset |= one.is_unset and not groups[one.root()].keyword
         for statement, one in self.clearings:
             if one in seen:

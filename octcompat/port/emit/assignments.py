@@ -33,6 +33,7 @@ class Assignments(Expressions):
     def start(self) -> None:
         super().start()
         self.starts: dict[tree.Statement, list[Variable]] = {}
+        self.started: set[Variable] = set()
         self.rooms: dict[Variable, growth.Room] = {}
         for variable in dict.fromkeys(self.flow.variables.values()):
             self._plan(variable)
@@ -46,7 +47,9 @@ class Assignments(Expressions):
         is_output = any(one in flow.results.get(flow.owners[one], ()) for one in variable.uses)
         is_output = is_output and gives_tuple(variable.routine)  # type: ignore[arg-type]
         if variable.may_be_unset and (is_built_up or is_output or is_tested):
-            self.starts.setdefault(flow.outermost(first), []).append(variable)
+            self.started.add(variable)
+            if variable.starts_unset:
+                self.starts.setdefault(flow.outermost(first), []).append(variable)
         self.statement = first
         if any(self.levels.get(owner) is Level.GENERAL for owner in owners):
             return

@@ -191,11 +191,10 @@ class Statements(Assignments):
             case tree.Jump():
                 texts = self._return(node) if node in self.flow.results else [node.keyword]
             case tree.Clear():
-                starting = {one for found in self.starts.values() for one in found}
                 is_repeated = self.flow.outermost(node) is not node
                 texts = [
                     self._started(one) for one in self.flow.cleared.get(node, ())
-                    if one in starting and (is_repeated or self._is_used_before(one, node))
+                    if one in self.started and (is_repeated or self._is_used_before(one, node))
                 ]  # fmt: skip
             case tree.Declare():
                 texts = self._declare(node)
