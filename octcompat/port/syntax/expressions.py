@@ -27,7 +27,7 @@ _RANGE, _POWER = _BINARY[":"][0], _BINARY["^"][0]
 _PREFIXES = {"-": "uminus", "+": "uplus", "!": "not", "~": "not"}
 OPERATOR = re.compile(r"\|\||&&|[=!~<>]=|(?:\.?\*\*|\.?[*/\\^]|[-+|&])=?|[<>:=]")
 _STEP = re.compile(r"(\+\+|--)(?=[ \t]*[;,)\]}<>=\n%#])")
-_LONE_SIGN = re.compile(r"[:~!](?=\s*[,)\]}])|~(?=[ \t]+[A-Za-z~][^\]\n]*\][ \t]*=[^=])")
+_LONE_SIGN = re.compile(r"[:~!](?=\s*[,)\]}])|~(?=[ \t]+[A-Za-z~][^\]\n]{0,999}\][ \t]*=[^=])")
 _OPTION = re.compile(r"[A-Z]\w+[ \t]*=(?!=)", re.ASCII)  # MATLAB's Name=value
 _DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII)
 

@@ -15,7 +15,7 @@ _BLANKS = re.compile(r"[ \t\f\v\xa0]*")
 _REST = re.compile(r"[^\n]*")
 _BLOCK_MARK = re.compile(r"^[ \t]*[%#]([{}])[ \t]*$", re.MULTILINE)
 _NUMBER = re.compile(
-    r"0[xX][\da-fA-F_]+(?:[su]\d+)?|0[bB][01_]+(?:[su]\d+)?"
+    r"0(?:[xX][\da-fA-F_]+|[bB][01_]+)(?:[su](?:8|16|32|64))?"
     r"|(?:\d[\d_]*(?:\.(?![*/\\^']|\.\.)[\d_]*)?|\.\d[\d_]*)(?:[eEdD][+-]?\d+)?[ijIJ]?",
     re.ASCII,
 )

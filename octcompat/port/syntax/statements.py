@@ -14,7 +14,7 @@ _ERROR_NAME = re.compile(r"[ \t]+[A-Za-z_]\w*(?=[ \t]*[;,\n%#])", re.ASCII)
 _EMPTY_LINE = re.compile(r"\n(?:[ \t]*\n)+")
 _FUNCTION_NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 _ARGUMENTS_BLOCK = re.compile(
-    r"arguments[ \t]*(?:\(\w+\))?[ \t]*(?:%.*)?\n(?:.*\n)*?[ \t]*end(?:arguments)?\b"
+    r"arguments[ \t]*(?:\(\w+\))?[ \t]*(?:%.*)?\n(?:.*\n){0,199}?[ \t]*end(?:arguments)?\b"
 )
 _SHELL_ESCAPE = re.compile(r"![A-Za-z][\w.]* +[\w-].*")
 
