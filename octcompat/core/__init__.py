@@ -27,7 +27,7 @@ _LANGUAGE = {
     "arrays": ("e", "pi"),
     "environment": ("stderr", "stdout"),
     "showing": ("shown",),
-    "language": ("answer", "both", "caught", "copy", "either", "last", "matches", "steps"),
+    "language": ("answer", "both", "caught", "copy", "either", "last", "matches", "named", "steps"),
     "operators": ("cell_array", "truth"),
     "indexing": (
         *("assign", "braces", "content", "contents", "each", "end", "field", "fields", "index"),

@@ -67,6 +67,12 @@ def answer(x: Value) -> None:
             display(one, "ans")
 
 
+def named(f: Callable[..., Value], text: str) -> Callable[..., Value]:
+    """An anonymous function, with the text that `func2str` and `display` give for it."""
+    f.__name__ = text
+    return f
+
+
 def caught(error: BaseException) -> SimpleNamespace:
     """The struct that `catch err` makes of an exception."""
     stack = SimpleNamespace(file="", name="", line=-1, column=-1)

@@ -163,7 +163,7 @@ def _one_line(x: Value, a: Array) -> str | None:
         )
     if a.dtype.kind == "O":
         name = getattr(x, "__name__", "function") if callable(x) else None
-        return None if is_struct(a) or name is None else f"@{name.removesuffix('_')}"
+        return None if name is None else f"@{name.removesuffix('_').removeprefix('@')}"
     if not a.size:
         return f"[]({size_text(a.shape)})"
     return _columns(a, a)[1][0][0] if a.size == 1 else None
@@ -313,7 +313,10 @@ def _named(name: str, x: Value, indent: int, levels: int) -> Iterator[str]:
         return
     a, start = array(x), f"{' ' * indent}{name} ="
     if (line := _one_line(x, a)) is not None:
-        yield f"{start} {line}"
+        is_apart = callable(x) and line.startswith("@(")
+        yield from (
+            [start, *_gap(), " " * indent + line, *_gap()] if is_apart else [f"{start} {line}"]
+        )
         return
     is_object = a.dtype.kind == "O" and not is_cell(a) and not is_struct(a)
     yield from [start, *([] if is_cell(a) or is_object else _gap())]

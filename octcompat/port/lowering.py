@@ -18,6 +18,7 @@ from octcompat.port.kinds import names_loaded
 from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
 from octcompat.port.syntax.scanner import ScriptSyntaxError
+from octcompat.port.syntax.spelling import spelled
 from octcompat.port.syntax.statements import parse
 
 # They act on Octave's window, pager, packages or debugger, so a Python program has no use for them.
@@ -428,6 +429,8 @@ class Lowering:
 
     def _rewritten(self, node: tree.Expression) -> tree.Expression:
         """An expression, with what can be settled from the text alone."""
+        if isinstance(node, tree.Lambda) and not node.text:
+            node.text = spelled(tree.Lambda(node.parameters, node.body))
         for key, part in vars(node).items():
             if isinstance(part, tree.Expression):
                 setattr(node, key, self._rewritten(part))

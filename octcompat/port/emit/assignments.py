@@ -142,7 +142,11 @@ class Assignments(Expressions):
             return [self._made_room(variable)]
         if isinstance(target, tree.Step):
             return self._assign_part(node, target, variable)
-        if isinstance(node.value, tree.Lambda) and name.isidentifier():
+        if (
+            type(node.value) is tree.Lambda
+            and name.isidentifier()
+            and not self.is_shown(node.value)
+        ):
             signature, body = self.function_of(node.value)
             return [
                 f"def {name}({signature}):",

@@ -1,6 +1,7 @@
 """Calls of built-in functions, of the script's own and of handles; and the making of handles."""
 
 import ast
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -256,6 +257,18 @@ class Calls(Context):
         if gives_tuple(callee):
             self.decide(self, has_tuple_handles=True)
         return Code(ast.Name(self.function_name(callee)), self.kinds(node))
+
+    def is_shown(self, node: tree.Lambda) -> bool:
+        """Whether the text of an anonymous function may be asked for."""
+        owner = self.parents[node]
+        variable = self.flow.variables.get(owner.targets[0]) if type(owner) is tree.Assign else None
+        users = [self.parents.get(one, one) for one in variable.uses] if variable else [owner]
+        is_printed = any(type(x) is tree.Evaluate or self.built_in(x) == "disp" for x in users)
+        return is_printed or (node not in self.lambdas.values() and self.reads_handles)
+
+    @functools.cached_property
+    def reads_handles(self) -> bool:
+        return bool(self.program.calls("func2str"))
 
     def function_of(self, node: tree.Lambda) -> tuple[str, ast.expr]:
         """The parameters and the body of an anonymous function."""

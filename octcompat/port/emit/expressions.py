@@ -89,7 +89,10 @@ class Expressions(Calls):
                 return self._handle(node)
             case tree.Lambda():
                 signature, body = self.function_of(node)
-                return Code(fill(f"lambda {signature}: {{0}}", body), self.kinds(node))
+                syntax = fill(f"lambda {signature}: {{0}}", body)
+                if self.is_shown(node):
+                    syntax = call("core.named", syntax, ast.Constant(node.text))
+                return Code(syntax, self.kinds(node))
             case tree.Name() if variable := self.flow.variables.get(node):
                 return self.variable(variable, node)
             case tree.Ignored():

@@ -22,8 +22,8 @@ _LEVELS: list[dict[str, str]] = [
     {"^": "mpower", "**": "mpower", ".^": "power", ".**": "power"},
 ]
 _LEVELS[-2][".\\"] = "ldivide"
-_BINARY = {sign: (k, name) for k, level in enumerate(_LEVELS) for sign, name in level.items()}
-_RANGE, _POWER = _BINARY[":"][0], _BINARY["^"][0]
+BINARY = {sign: (k, name) for k, level in enumerate(_LEVELS) for sign, name in level.items()}
+_RANGE, _POWER = BINARY[":"][0], BINARY["^"][0]
 _PREFIXES = {"-": "uminus", "+": "uplus", "!": "not", "~": "not"}
 OPERATOR = re.compile(r"\|\||&&|[=!~<>]=|(?:\.?\*\*|\.?[*/\\^]|[-+|&])=?|[<>:=]")
 _STEP = re.compile(r"(\+\+|--)(?=[ \t]*[;,)\]}<>=\n%#])")
@@ -42,7 +42,7 @@ class ExpressionParser(Scanner):
     def expression(self) -> tree.Expression:
         left = self._binary(0)
         sign = self._operator()
-        if not sign.endswith("=") or sign in _BINARY:
+        if not sign.endswith("=") or sign in BINARY:
             return left
         targets = [left]
         if isinstance(left, tree.Operation) and left.name == "horzcat":
@@ -53,7 +53,7 @@ class ExpressionParser(Scanner):
         self.descend()
         value = self.expression()
         self.depth -= 1
-        return tree.Assignment(targets, value, _BINARY[sign[:-1]][1] if sign != "=" else "")
+        return tree.Assignment(targets, value, BINARY[sign[:-1]][1] if sign != "=" else "")
 
     def _check_targets(self, targets: list[tree.Expression]) -> None:
         for target in targets:
@@ -84,8 +84,8 @@ class ExpressionParser(Scanner):
         depth = self.depth
         self.descend()
         left, open_range = self._prefixed(), None
-        while (sign := self._operator()) in _BINARY and _BINARY[sign][0] >= lowest:
-            level, name = _BINARY[sign]
+        while (sign := self._operator()) in BINARY and BINARY[sign][0] >= lowest:
+            level, name = BINARY[sign]
             self.accept(sign)
             self.descend()
             right = self._binary(level + 1)
@@ -115,7 +115,7 @@ class ExpressionParser(Scanner):
 
     def _stepped(self, target: tree.Expression, sign: str) -> tree.Expression:
         self._check_targets([target])
-        return tree.Assignment([target], tree.Number(1.0, "1"), _BINARY[sign][1])
+        return tree.Assignment([target], tree.Number(1.0, "1"), BINARY[sign][1])
 
     def _suffixed(self, is_exponent: bool) -> tree.Expression:
         depth, node = self.depth, self._primary()
@@ -124,7 +124,7 @@ class ExpressionParser(Scanner):
             is_parted, sign = self._gap(), self.match(OPERATOR)
             if sign in _LEVELS[_POWER] and not is_exponent:
                 self.accept(sign)
-                node = tree.Operation(_BINARY[sign][1], [node, self._prefixed(is_exponent=True)])
+                node = tree.Operation(BINARY[sign][1], [node, self._prefixed(is_exponent=True)])
             elif not is_parted and (longer := self._suffix(node, is_exponent)):
                 node = longer
             else:
@@ -222,6 +222,7 @@ class ExpressionParser(Scanner):
             self.unexpected("a value")
         outer, self.bracket = self.bracket, "("
         inner = self.expression()
+        inner.brackets += 1
         self._gap()
         if not self.accept(")"):
             self.unexpected("')'")

@@ -23,7 +23,7 @@ class Node:
 
 
 class Expression(Node):
-    pass
+    brackets = 0  # how many pairs the text has around it
 
 
 @dataclass(eq=False)
@@ -112,6 +112,7 @@ class Handle(Expression):
 class Lambda(Expression):
     parameters: list[Name]
     body: Expression
+    text: str = ""  # as Octave shows it
 
 
 @dataclass(eq=False)
