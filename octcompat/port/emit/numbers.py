@@ -256,7 +256,7 @@ def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) 
     if len(codes) != 2 or not all(code.kinds for code in codes):
         return False
     return any(
-        all(one.is_int is not False and one.kind.is_whole for one in operands)
+        all(x.kind.is_whole and (x.is_int is not False or x.fits("b")) for x in operands)
         and not (result.is_whole and 0 < (written(codes[1].syntax) or 0) <= 3)
         for result, operands in operand_cases(context, node, codes)
     )
