@@ -45,7 +45,7 @@ ARGUMENTS = [
 # These change the session or write files.
 LEFT_OUT = ("format", "rng", "warning", "fopen", "save", "dlmwrite", "csvwrite", "writematrix")
 LEFT_OUT += ("cd", "mkdir", "delete", "pause", "input", "writetable")
-LEFT_OUT += ("both", "copy", "either", "last", "steps")  # whose calls only the translator writes
+LEFT_OUT += ("both", "copy", "either", "last", "named", "steps")  # only the translator calls
 NAMES = [
     name
     for name in core.__all__
