@@ -116,6 +116,12 @@ class Vectors:
     def store(self, value: Any, pointer: Any, vector: int) -> None:
         self.builder.store(value, self._address(pointer, vector), align=8)
 
+    def keep(self, pointer: Any, wanted: Any) -> None:
+        """Zero a vector's other lanes. The fence prevents a masked store, which is slow on AMD."""
+        kept = self.builder.select(wanted, self.load(pointer, 0), self.kind(None))
+        fence = f"llvm.arithmetic.fence.v{self.kind.count}f64"
+        self.store(call(self.builder, fence, self.kind, kept), pointer, 0)
+
     def repeat(self, scalar: Any) -> Any:
         first = self.builder.insert_element(self.kind(ir.Undefined), scalar, ir.IntType(32)(0))
         lane_zero = ir.VectorType(ir.IntType(32), self.kind.count)(None)
@@ -140,12 +146,8 @@ def copy_vector(builder: Any, source: Any, target: Any) -> None:
 
 @machine_code(types.void(POINTER, POINTER))
 def keep_where_positive(builder: Any, values: Any, signs: Any) -> None:
-    """One vector. From a loop, LLVM would make a masked store, which is slow on AMD's cores."""
     simd = Vectors(builder)
-    keep = builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None))
-    mask = builder.sext(keep, ir.VectorType(_INT, LANES))
-    kept = builder.and_(builder.bitcast(simd.load(values, 0), mask.type), mask)
-    simd.store(builder.bitcast(kept, simd.kind), values, 0)
+    simd.keep(values, builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None)))
 
 
 def _with_scalar(operation: str) -> Any:
@@ -166,7 +168,7 @@ def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
     simd = Vectors(builder)
     places = simd.kind([float(lane) for lane in range(LANES)])
     keep = builder.fcmp_ordered("<", places, simd.repeat(builder.sitofp(kept, ir.DoubleType())))
-    simd.store(builder.select(keep, simd.load(pointer, 0), simd.kind(None)), pointer, 0)
+    simd.keep(pointer, keep)
 
 
 @subroutine
