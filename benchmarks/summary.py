@@ -45,23 +45,21 @@ def _fitcnet(octave, shape, limit) -> Row:
 
 
 def _everyday(octave) -> Iterator[Row]:
-    setup = "rng (1); x = randn (2000, 1000); y = randi (10, 1e5, 2); A = rand (3); save theirs x"
-    oc.rng(1)
-    x, (y, yhat), A = oc.randn(2000, 1000), oc.randi(10, 100_000, 2).T.astype(float), oc.rand(3)
+    setup = "x = randn (2000, 1000); s = rand (1e5, 1); y = randi (2, 1e5, 1); A = rand (3)"
+    x, s, y, A = oc.randn(2000, 1000), oc.rand(100_000, 1), oc.randi(2, 100_000, 1), oc.rand(3)
     matrix = "2,000 x 1,000 matrix"
     jobs = [
         ("randn", matrix, "z = randn (2000, 1000)", lambda: oc.randn(2000, 1000)),
-        ("confusionmat", "100,000 labels", "z = confusionmat (y(:,1), y(:,2))",
-         lambda: oc.confusionmat(y, yhat)),
+        ("perfcurve", "100,000 rows", "[a, b, c, d] = perfcurve (y, s, 1)",
+         lambda: oc.perfcurve(y, s, 1, nargout=4)),
         ("load, text", matrix, "z = load ('theirs')", lambda: oc.load("theirs")),
         ("save, binary", matrix, "save -binary new x", lambda: oc.save("ours", {"x": x}, "binary")),
         ("A * A", "3 x 3", "z = A * A", lambda: core.mtimes(A, A)),
     ]  # fmt: skip
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for job, label, code, ours in jobs:
-            # Writing the text takes Octave seconds, so only the job that reads it waits for that.
-            before = setup if "theirs" in code else setup.rpartition(";")[0]
-            theirs = octave_time(octave, code, setup=before)
+            saving = "; save theirs x" if "theirs" in code else ""
+            theirs = octave_time(octave, code, setup=setup + saving)
             yield Row(job, label, python_time(ours), {"Octave": theirs})
 
 
@@ -94,9 +92,9 @@ def machine(octave) -> str:
             versions.append(f"{name} {importlib.metadata.version(name)}")
     code = "v = [version() ' with statistics ' pkg('list', 'statistics'){1}.version];"
     return (
-        f"Measured on {available_cores()} cores of an {processor} "
+        f"Measured on {available_cores()} cores: {processor} "
         f"(`{llvmlite.binding.get_host_cpu_name()}`), under {platform.system()}.\n"
-        f"{', '.join(versions)}, and Octave {octave.run(code, {}, 'v')}."
+        f"{', '.join(versions)},\nand Octave {octave.run(code, {}, 'v')}."
     )
 
 
@@ -113,7 +111,7 @@ def draw(rows: list[Row]) -> None:
             textcoords="offset points", ha="left" if ratio >= 1 else "right", va="center",
         )  # fmt: skip
     axes.set_yticks(range(len(rows)), [f"{row.job}: {row.input}" for row in rows], fontsize=9)
-    axes.set(xscale="log", xlim=(min(*ratios, 1) / 2.5, max(ratios) * 2.2))
+    axes.set(xscale="log", xlim=(min(*ratios, 1) / 3.5, max(ratios) * 2.2))
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="times as fast as the peer (log scale)")
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.axvline(1, color="black", linewidth=0.8)

@@ -218,7 +218,7 @@ def check_every_trainer(examples):
                 outcomes.add(outcome(run, rows, inputs, layers, loss, order, weighted, cores))
             assert len(outcomes) == 1, f"{run.__name__} read between two regions"
 
-    for name in "batch", "ensemble", "threads":
+    for name in "batch", "ensemble", "sgd", "threads":
         mock.patch(f"octcompat._engine.{name}.run_parts", one_after_another).start()
     batch.available_cores = sgd.available_cores = lambda: 3
     threads.spinning_team.size = lambda wanted: wanted
