@@ -66,7 +66,7 @@ _INSTEAD = {
     "urlread urlwrite webread websave": "urllib.request",
     "syms sym solve subs int vpa": "sympy",
     "quadprog qp sqp linprog glpk lsqnonlin lsqcurvefit fsolve": "scipy.optimize",
-    "ode45 ode23 lsode quad quadgk integral": "scipy.integrate",
+    "ode45 ode23 lsode quadgk integral2": "scipy.integrate",
     "keyboard": "breakpoint()",
     "ginput waitforbuttonpress": "matplotlib.pyplot.ginput",
     "fminunc fminsearch fmincon": "scipy.optimize.minimize",

@@ -1,4 +1,4 @@
-"""Minima and roots, by SciPy's algorithms under Octave's names and options."""
+"""Minima, roots and integrals, by SciPy's algorithms under Octave's names and options."""
 
 import math
 from collections.abc import Callable
@@ -121,6 +121,17 @@ def fzero(f: Value, x0: Value, options: Value = None, *, nargout: int = 1) -> Va
     return _results(np.float64(x), found, run.converged)
 
 
+@function(calls_back=True)
+def integral(f: Value, a: Value, b: Value) -> Value:
+    """The integral of a real function from `a` to `b`, to a relative 1e-10, by QUADPACK."""
+    from scipy.integrate import quad
+
+    evaluate = _problem("integral", f, 0, None)[1]
+    ends = number("integral", a), number("integral", b)
+    return np.float64(quad(lambda x: evaluate(x)[0][0], *ends, epsabs=1e-14, epsrel=1e-10)[0])
+
+
+quad = row("quad", lambda f, a, b: integral(f, a, b), "`integral`, by its older name.")
 optimoptions = row(
     "optimoptions", lambda solver, *pairs: optimset(*pairs), "`optimset`, after a solver's name."
 )

@@ -25,7 +25,7 @@ from octcompat.port.syntax import tree
 from octcompat.port.trials import Settings, Trial, Trials
 
 _LIBRARY = "functions"
-_OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero")
+_OPTIMISERS = ("fminunc", "fminsearch", "fminbnd", "fzero", "integral", "quad")
 _GENERAL = re.compile(r"\b(core|general|figures)\.\w|NotImplementedError")
 _PRINTING = re.compile(r"\s*(print|core\.(f?printf|disp|display|answer|puts|fputs|fdisp))\(")
 

@@ -63,6 +63,8 @@ def test_solvers_give_matlabs_published_answers():
     assert f"{height:.4e}" == "8.1777e-10"
     assert f"{core.fminbnd('sin', 0, 2 * np.pi):.4f}" == "4.7124"
     assert_allclose([core.fzero("sin", 3), core.fzero("cos", [1, 2])], [np.pi, np.pi / 2], 1e-15)
+    assert_allclose(core.integral("sin", 0, np.pi), 2, 1e-12)
+    assert_allclose(core.quad(lambda x: np.exp(-x * x), -np.inf, np.inf), np.sqrt(np.pi), 1e-12)
     with pytest.raises(oc.OctaveError, match="bracketing"):
         core.fzero("exp", [0, 1])
 

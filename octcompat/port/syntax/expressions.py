@@ -17,7 +17,7 @@ _LEVELS: list[dict[str, str]] = [
     {"&": "and"},
     {"==": "eq", "!=": "ne", "~=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"},
     {":": "colon"},
-    {"+": "plus", "-": "minus"},
+    {"+": "plus", "-": "minus", ".+": "plus", ".-": "minus"},  # dotted up to Octave 8
     {"*": "mtimes", "/": "mrdivide", "\\": "mldivide", ".*": "times", "./": "rdivide"},
     {"^": "mpower", "**": "mpower", ".^": "power", ".**": "power"},
 ]
@@ -25,7 +25,7 @@ _LEVELS[-2][".\\"] = "ldivide"
 BINARY = {sign: (k, name) for k, level in enumerate(_LEVELS) for sign, name in level.items()}
 _RANGE, _POWER = BINARY[":"][0], BINARY["^"][0]
 _PREFIXES = {"-": "uminus", "+": "uplus", "!": "not", "~": "not"}
-OPERATOR = re.compile(r"\|\||&&|[=!~<>]=|(?:\.?\*\*|\.?[*/\\^]|[-+|&])=?|[<>:=]")
+OPERATOR = re.compile(r"\|\||&&|[=!~<>]=|(?:\.?\*\*|\.?[-+*/\\^]|[|&])=?|[<>:=]")
 _STEP = re.compile(r"(\+\+|--)(?=[ \t]*[;,)\]}<>=\n%#])")
 _LONE_SIGN = re.compile(r"[:~!](?=\s*[,)\]}])|~(?=[ \t]+[A-Za-z~][^\]\n]{0,999}\][ \t]*=[^=])")
 _OPTION = re.compile(r"[A-Z]\w+[ \t]*=(?!=)", re.ASCII)  # MATLAB's Name=value
@@ -138,7 +138,7 @@ class ExpressionParser(Scanner):
             return tree.Index(node, self._arguments(")"))
         if self.accept("{"):
             return tree.Braces(node, self._arguments("}"))
-        if self.peek() == "." and self.peek(2)[1:] not in "*/\\^'0123456789":
+        if self.peek() == "." and self.peek(2)[1:] not in "+-*/\\^'0123456789":
             self.accept(".")
             self.skip()
             if self.peek() == "(":
