@@ -58,7 +58,9 @@ def _is_export(x: object) -> bool:
 def load(path: Value, *names: Value) -> Value:
     """`core.load`, which also reads models."""
     found = from_exact(workspace.load(path, *names, squeeze=False))
-    return throughout(found, lambda x: adapted(x) if _is_export(x) else canonical(x))
+    return throughout(
+        found, lambda x: adapted(x) if _is_export(x) else x if isinstance(x, str) else canonical(x)
+    )
 
 
 def save(path: Value, variables: Value, **options: Value) -> None:

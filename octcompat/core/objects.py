@@ -106,7 +106,9 @@ def member(x: Value, name: str) -> Value:
     """`x.name`: a property, or what a method gives with no arguments."""
     try:
         found = getattr(x, name)
-    except AttributeError:
+    except AttributeError as error:
+        if isinstance(error, OctaveError):  # it says why
+            raise
         raise OctaveError(f"subsref: unknown method or property: {name}") from None
     if inspect.ismethod(found):
         return to_core(found())

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from octcompat import core
+from octcompat import core, general
 from octcompat._octave.errors import OctaveError
 from octcompat.io import load
 from octcompat.port.kinds import names_loaded
@@ -381,7 +381,8 @@ class Lowering:
             return made + self._assignment(
                 place, tree.Assignment([tree.Name(name)], loading), False
             )
-        names = [name for name in answer.split() if name in self._mentioned]
+        is_saved = "save" in self._mentioned  # which names variables as text, or takes them all
+        names = [name for name in answer.split() if is_saved or name in self._mentioned]
         held = self._temporary("loaded" if "data" in self._mentioned else "data")
         self._mentioned.remove(held)  # the next load may have it too
         self._variables |= set(names)
@@ -468,7 +469,9 @@ class Lowering:
             return arguments[0] if name == "str2func" else node
         if name == "inline" or (name == "str2func" and first.startswith("@")):
             return self._inline(first, _words(arguments[1:]) or [])
-        return tree.Number(2.0, "2") if name == "exist" and is_own else node
+        if name in ("exist", "which") and (is_own or first in general.FUNCTIONS):
+            return tree.Number(2.0, "2") if name == "exist" else tree.Text(f"{first}.m")
+        return node
 
     def _inline(self, text: str, parameters: list[str]) -> tree.Expression:
         match self._parsed(text, self.routine.place):

@@ -8,6 +8,7 @@ import contextlib
 import copy
 import io
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -245,6 +246,15 @@ def test_models_are_saved_and_loaded_with_their_shapes(names, tmp_path):
     assert core.isequal(found.s.T, names["R"])
     assert core.isequaln(found.C, names["C"])
     assert (found.row.shape, core.field(found.P, "test").shape) == ((2,), (150, 1))
+
+
+def test_an_exports_function_gives_columns_and_is_saved_again(names, tmp_path):
+    found = general.load(Path(__file__).parents[2] / "examples/data/iris_export.mat")
+    general.save(tmp_path / "again.mat", found)
+    (export,) = vars(general.load(tmp_path / "again.mat")).values()
+    T = core.array2table(names["meas"], VariableNames=["other", *export.RequiredVariables])
+    label, scores = core.feval(core.field(export, "predictFcn"), T, nargout=2)
+    assert (label.shape, scores.shape) == ((150, 1), (150, 3))
 
 
 def test_assignment_copies_a_model_and_changes_a_chart(names):

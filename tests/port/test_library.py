@@ -45,7 +45,8 @@ same = strcmp (kfoldPredict (CV), species);      %> oc.kfoldPredict(CV) == speci
 one = predict (CV.Trained{1}, X(1, :))           %> oc.predict(CV.Trained[0], X[0])
 s.loss = [3, 2, 1]; s.test = 5;
 disp (s.loss(end) + s.test)                      %> s.loss[-1] + s.test
-head (table (w, 2 * w), 2)                       %> inputnames=["w", ""]
+confusionchart (species, species, 'Title', 'All')  %> oc.confusionchart(species, species, Title="All")
+head (table (w, 2 * w), 2)                       %> inputnames=["w"]
 """
 # What Learner writes, with a MATLAB option and MATLAB's meaning of `test(fold)`.
 EXPORT = """
@@ -55,9 +56,14 @@ cvp = cvpartition (species, 'KFold', 3);
 guesses = species;
 for fold = 1:3
   net = fitcnet (T(cvp.training(fold), :), species(cvp.training(fold), :), 'Lambda', 0.01);
-  model.predictFcn = @(x) predict (net, x);
+  netFcn = @(x) predict (net, x);
+  model.predictFcn = @(x) netFcn (x(:, 1:4));
   [guesses(cvp.test(fold), :), scores(cvp.test(fold), :)] = model.predictFcn (T(cvp.test(fold), :));
 end
+lastFcn = @(x) predict (net, x);
+exported.predictFcn = @(x) lastFcn (array2table (x, 'VariableNames', net.PredictorNames));
+label = exported.predictFcn (meas);
+assert (exist ('fitcnet', 'file') && ! isempty (which ('fitcnet')));
 guesses{1} = 'a longer name than any';
 accuracy = mean (strcmp (guesses, species));
 """
@@ -85,6 +91,13 @@ def test_an_export_runs_where_octave_cannot(octave, tmp_path):
     assert found["scores"].sum(1) == pytest.approx([1] * 150)
     assert found["guesses"].flat[0] == "a longer name than any"
     assert found["accuracy"] > 0.9
+    label, scores = found["exported"].predictFcn(found["meas"][:2], nargout=2)
+    assert (label.shape, scores.shape) == ((2, 1), (2, 3))
+
+
+def test_a_loaded_variable_that_is_only_saved(octave, tmp_path):
+    report, _ = ported(tmp_path, "load fisheriris\nsave kept.mat meas\ns = load ('kept.mat');\n")
+    assert report.verdict == "identical", report.detail
 
 
 @pytest.mark.parametrize("lesson", sorted(EXAMPLES.glob("lesson*.m")), ids=lambda path: path.stem)

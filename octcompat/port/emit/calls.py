@@ -299,6 +299,7 @@ class Calls(Context):
         body, callee = node.body, self.callee(node.body)
         kinds = self.kinds(body)
         is_needed = not kinds or any(kind.type == "several" for kind in kinds)
+        is_needed |= (is_prediction := self._predicts(body))
         if node not in self.escaping or not is_needed or not isinstance(body, tree.Index):
             return None
         if isinstance(callee, tree.Function):
@@ -320,8 +321,11 @@ class Calls(Context):
             return None
         else:
             if function := self.lambdas.get(self.flow.variables.get(body.base)):  # type: ignore[arg-type]
-                self.escape(function) if kinds else None
+                self.escape(function) if kinds or not self.seen.reached else None
             handle, codes = self.for_core(self.value(body.base)), self.arguments(body.arguments)
+            if is_prediction:
+                self.escape(function) if function else None
+                return self.watched(body, call(str(handle), *codes, nargout=ast.Name("nargout")))
             several = call("core.feval", handle, *codes, nargout=ast.Name("nargout"))
             return fill(
                 "{0} if nargout > 1 else {1}",
@@ -329,6 +333,15 @@ class Calls(Context):
                 self.laid_out(self.value(body)),
             )
         return self.watched(body, made)
+
+    def _predicts(self, body: tree.Expression) -> bool:
+        """Whether it ends in `predict`, as an export's `predictFcn` does, which gives scores."""
+        for _ in self.lambdas:
+            if inner := self.lambdas.get(self.flow.variables.get(getattr(body, "base", body))):  # type: ignore[arg-type]
+                body = inner.body
+            else:
+                break
+        return isinstance(body, tree.Index) and self.built_in(body) == "predict"
 
     def _captured(self, node: tree.Lambda) -> list[str]:
         """Defaults that keep the present value of each variable that is later given another."""

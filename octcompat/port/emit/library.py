@@ -1,6 +1,7 @@
 """Plain rules for tables, models and the functions of `octcompat` itself."""
 
 import ast
+import functools
 import keyword
 from collections.abc import Sequence
 from dataclasses import replace
@@ -93,6 +94,7 @@ def _held(context: Context, node: tree.Node, syntax: ast.expr, letter: str) -> C
     return Code(syntax, kinds, _LAYOUTS[letter], node=node)
 
 
+@functools.lru_cache(1)
 def _assigns_to_cells(context: Context) -> bool:
     return any(
         kind.type == "cell" and kind.holds_text
@@ -100,6 +102,12 @@ def _assigns_to_cells(context: Context) -> bool:
         for target in node.targets if isinstance(target, tree.Index | tree.Braces)
         for kind in context.kinds(target.base)
     )  # fmt: skip
+
+
+@functools.lru_cache(1)
+def _takes_rows_from_cells(context: Context) -> bool:
+    items = (node for node in context.program.sites if isinstance(node, tree.Braces))
+    return any(kind[:2] == ("real", "r") for node in items for kind in context.kinds(node))
 
 
 def _has(context: Context, node: tree.Expression, type: str, shapes: str = "srcm") -> bool:
@@ -150,7 +158,8 @@ def outputs(
         name, owner = _word(field.arguments[0]), field.base
         arguments = [] if field is node else node.arguments  # type: ignore[attr-defined]
     letters = _OUTPUTS.get(name, "")
-    if len(targets) > len(letters) or not any(map(context.cases, targets)):
+    is_seen = any(map(context.cases, targets or arguments))
+    if not (letters and is_seen) or len(targets) > len(letters):
         return None
     kinds = frozenset().union(*map(context.kinds, arguments))
     if any(k.type in ("handle", "several") or (k.type == "object" and k.shape != "s")
@@ -162,9 +171,7 @@ def outputs(
         _held(context, one, ast.Name("_"), letter)
         for one, letter in zip(targets, letters, strict=False)
     ]
-    if isinstance(last := context.statement, tree.Evaluate) and last.value is node:
-        results = [results[0] or (None if last.is_shown else Code(ast.Name("_")))]
-    if not (held := list(filter(None, results))) or len(held) < len(targets):
+    if len(held := list(filter(None, results))) < len(targets):
         return None
     count, options = len(arguments), dict[str, Code | ast.expr]()
     while count - 2 + bool(owner) >= int(_LEADING.get(name, 2)):
@@ -190,10 +197,9 @@ def _is_as_usual(
     if name == "zscore":
         return len(arguments) < 3 and _has(context, arguments[0], "real", "m")
     if name.startswith("fcnn"):  # a layer of one neuron is a row, which `oc` keeps 2-D
-        layers = (node for node in context.program.sites if isinstance(node, tree.Braces))
-        return not any(k[:2] == ("real", "r") for node in layers for k in context.kinds(node))
+        return not _takes_rows_from_cells(context)
     is_each = "individual" in [_word(one).lower() for one in arguments]
-    return not (is_each and any(kind.shape == "s" for kind in context.kinds(targets[0])))
+    return not (is_each and any(k.shape == "s" for one in targets for k in context.kinds(one)))
 
 
 # Parts of objects, tables and categoricals.
@@ -386,7 +392,7 @@ def options(context: Context, name: str, arguments: list[tree.Expression]) -> di
     """What `core` must be told, where Octave looks at the text of a call."""
     if name not in _NAMED_AFTER_ARGUMENTS or any("VariableNames" in _word(x) for x in arguments):
         return {}
-    names = _input_names(context, arguments)
+    names = " ".join(_input_names(context, arguments)).rstrip().split(" ")
     return {"inputnames": listed(map(ast.Constant, names))} if any(names) else {}
 
 

@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import replace
 from typing import NamedTuple
 
-from octcompat.port.emit import numbers, plots, printing, provenance
+from octcompat.port.emit import library, numbers, plots, printing, provenance
 from octcompat.port.emit.assignments import Assignments
 from octcompat.port.emit.calls import gives_tuple, is_variadic
 from octcompat.port.emit.code import FLAT, Code, Share, call, fill, integer, listed
@@ -356,6 +356,8 @@ class Statements(Assignments):
             is_seeding = has_state and isinstance([*arguments, 0][0], tree.Text)
             is_silent = callee.module == "figures" or name in SILENT or not callee.row.outputs
             if is_silent or is_seeding or not node.is_shown:
+                if plain := library.outputs(self, value, []):
+                    return [ast.unparse(plain[0])]
                 nargout = int(name not in _ACT_ON_NARGOUT)
                 return [str(self.built_in_call(value, callee, arguments, nargout))]
         if self.is_spread(value, takes_lists=False) and node.is_shown:
