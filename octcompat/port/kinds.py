@@ -76,7 +76,8 @@ def kind_of(x: Value) -> Kind:
     name = other if a.dtype.kind == "c" else _TYPES.get(class_name(a), other)
     found = Kind(name, shape, name == "logical", is_empty=not a.size, dimensions=a.ndim)
     if is_cell(a):
-        return found._replace(holds_text=all(isinstance(item, str) for item in a.flat))
+        is_text = all(isinstance(item, str) for item in a.flat)
+        return found._replace(holds_text=is_text, has_nan=is_text and not all(a.flat))
     if name != "real":
         return found._replace(holds_text=isinstance(x, str) and x.isascii())
     largest = max(a.max(initial=0), -a.min(initial=0))

@@ -252,7 +252,7 @@ def test_an_exports_function_gives_columns_and_is_saved_again(names, tmp_path):
     found = general.load(Path(__file__).parents[2] / "examples/data/iris_export.mat")
     general.save(tmp_path / "again.mat", found)
     (export,) = vars(general.load(tmp_path / "again.mat")).values()
-    T = core.array2table(names["meas"], VariableNames=["other", *export.RequiredVariables])
+    T = core.array2table(names["meas"], VariableNames=export.RequiredVariables)
     label, scores = core.feval(core.field(export, "predictFcn"), T, nargout=2)
     assert (label.shape, scores.shape) == ((150, 1), (150, 3))
 

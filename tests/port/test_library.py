@@ -43,6 +43,8 @@ CV = crossval (fitcnet (X, species, 'IterationLimit', 3), 'KFold', 2);
 L = CV.kfoldLoss                                 %> CV.kfoldLoss()
 same = strcmp (kfoldPredict (CV), species);      %> oc.kfoldPredict(CV) == species
 one = predict (CV.Trained{1}, X(1, :))           %> oc.predict(CV.Trained[0], X[0])
+Gaps = table ({'a'; ''; 'b'}, 'VariableNames', {'g'});
+g = categorical (Gaps.g)                         %> core.categorical(Gaps["g"].to_numpy(na_value="")
 s.loss = [3, 2, 1]; s.test = 5;
 disp (s.loss(end) + s.test)                      %> s.loss[-1] + s.test
 confusionchart (species, species, 'Title', 'All')  %> oc.confusionchart(species, species, Title="All")

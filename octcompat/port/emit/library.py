@@ -198,6 +198,8 @@ def _is_as_usual(
         return len(arguments) < 3 and _has(context, arguments[0], "real", "m")
     if name.startswith("fcnn"):  # a layer of one neuron is a row, which `oc` keeps 2-D
         return not _takes_rows_from_cells(context)
+    if name == "kfoldPredict":  # logical labels with gaps are pandas' own
+        return not any(k.has_nan for one in targets[:1] for k in context.kinds(one))
     is_each = "individual" in [_word(one).lower() for one in arguments]
     return not (is_each and any(k.shape == "s" for one in targets for k in context.kinds(one)))
 
@@ -224,6 +226,7 @@ def _part(context: Context, node: tree.Step) -> Code | None:
     if isinstance(node, tree.Field) and _has(context, base, "object", "s") and word in _PROPERTIES:
         syntax = ast.Attribute(context.value(base).syntax, word)
         made = _held(context, node, syntax, _PROPERTIES[word])
+        made = made and replace(made, is_int=True if _PROPERTIES[word] == "s" else None)
     elif isinstance(node, tree.Field) and _has(context, base, "table"):
         is_column = all(kind.shape in "sc" for kind in context.kinds(node))
         if (
@@ -232,8 +235,15 @@ def _part(context: Context, node: tree.Step) -> Code | None:
             and word not in ("Properties", "Row", "Variables")
         ):
             ending = ".array" if _has(context, node, "categorical") else ".to_numpy()"
+            ending = ".to_numpy(na_value='')" if _is_texts(context, node) else ending
             parts = context.value(base), context.value(node.arguments[0])
-            made = _held(context, node, fill(f"{{0}}[{{1}}]{ending}", *parts), "v")
+            column = fill(f"{{0}}[{{1}}]{ending}", *parts)
+            is_text = _is_texts(context, node)  # as objects, so of any length
+            made = (
+                Code(column, context.kinds(node), VECTOR)
+                if is_text
+                else _held(context, node, column, "v")
+            )
     elif _has(context, base, "table") and len(node.arguments) == 2:
         if (syntax := _selection(context, base, *node.arguments)) is None:
             return None
@@ -368,7 +378,8 @@ def _built_in(
         return Code(call("oc.readtable", context.value(arguments[0])), kinds)
     if name == "categorical" and count == 1:
         is_whole = _has(context, arguments[0], "real", "c") and context.value(arguments[0]).is_whole
-        if is_whole or _is_texts(context, arguments[0], "c"):
+        is_text = _is_texts(context, arguments[0], "c")
+        if is_whole or (is_text and not any(k.has_nan for k in context.kinds(arguments[0]))):
             return Code(call("pd.Categorical", _flat(context, arguments[0])), kinds)
     is_named = count > 2 and _word(arguments[-2]).lower() == "variablenames"
     columns, names = (arguments[:-2], arguments[-1]) if is_named else (arguments, None)
