@@ -198,7 +198,9 @@ tail = _end_of("tail", lambda rows, count: rows[::-1][:count][::-1])
 def ismissing(x: Value) -> Value:
     """Where there is NaN, empty text in a cell, or no category."""
     if is_table(x):
-        return np.column_stack([array(ismissing(v)).any(1) for v in variables(x).values()] or [[]])
+        return np.column_stack(
+            [array(ismissing(v)).any(1) for v in variables(x).values()] or [np.empty(0, bool)]
+        )
     a = codes(x) if object_class(x) == "categorical" else array(x)
     if is_cellstr(a):
         return texts("ismissing", a) == ""

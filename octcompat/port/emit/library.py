@@ -245,12 +245,12 @@ def _part(context: Context, node: tree.Step) -> Code | None:
                 else _held(context, node, column, "v")
             )
     elif _has(context, base, "table") and len(node.arguments) == 2:
-        if (syntax := _selection(context, base, *node.arguments)) is None:
+        if (chosen := _selection(context, base, *node.arguments)) is None:
             return None
         return (
-            _numbers(context, node, syntax)
+            _numbers(context, node, chosen)
             if isinstance(node, tree.Braces)
-            else Code(syntax, context.kinds(node))
+            else Code(chosen, context.kinds(node))
         )
     elif _has(context, base, "categorical") and _has(context, node, "categorical"):
         is_of_rows = node.arguments and all(type(x) is tree.Colon for x in node.arguments[1:])
