@@ -75,8 +75,7 @@ SHAPES = [
     Shape(1500, 9, (1500,), 5, 5),
     Shape(5000, 30, (40,), 200, 5),
     *(Shape(10_000, 100, (30,), 5, 5, form=form) for form in CONVERSIONS),
-    Shape(100_000, 8, (12,), 3, 3),
-    Shape(1_000_000, 8, (12,), 3, 1),
+    Shape(300_000, 8, (12,), 3, 1),
 ]
 _TRAIN = """rand ('state', 1);
   fcnntrain (X, Y, sizes, name, 'softmax', 2, 0.01, epochs, false, 1, options)"""

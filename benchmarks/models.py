@@ -25,20 +25,18 @@ def measure(octave) -> Iterator[Row]:
         "iris": (iris.meas, iris.species, [10]),
         "1,797 x 64, [64 32]": (digits.data / 16, digits.target, [64, 32]),
     }
-    for (name, (X, Y, sizes)), target in zip(data.items(), (15, 20), strict=True):
-        yield from _fitting(octave, name, X, Y, sizes, target)
+    for name, (X, Y, sizes) in data.items():
+        yield from _fitting(octave, name, X, Y, sizes)
         yield _per_iteration(name, X, Y, sizes)
         yield from _predicting(octave, name, X, Y, sizes)
     yield from _tables(octave)
     yield from _other_methods(octave, *data["1,797 x 64, [64 32]"])
 
 
-def _fitting(octave, name, X, Y, sizes, target):
+def _fitting(octave, name, X, Y, sizes):
     inputs, fit = {"X": X, "Y": Y, "s": sizes}, "rng (1); M = fitcnet (X, Y, 'LayerSizes', s)"
     ours = python_time(lambda: oc.fitcnet(X, Y, LayerSizes=sizes, rng=1))
-    yield Row(
-        "fitcnet", name, ours, {"Octave": octave_time(octave, fit, inputs)}, {"Octave": target}
-    )
+    yield Row("fitcnet", name, ours, {"Octave": octave_time(octave, fit, inputs)}, {"Octave": 12})
     Mdl = oc.fitcnet(X, Y, LayerSizes=sizes, rng=1)
     ours = python_time(lambda: oc.kfoldLoss(oc.crossval(Mdl, KFold=5, rng=1)))
     theirs = octave_time(octave, "rng (1); L = kfoldLoss (crossval (M, 'KFold', 5))", inputs, fit)

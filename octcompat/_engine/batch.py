@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.codes import Activation, Stage
+from octcompat._engine.codes import Activation, Loss, Stage
 from octcompat._engine.layout import (
     Floats,
     Integers,
@@ -238,6 +238,8 @@ def _training_data(network: Network, problem: Problem, scales: Floats | None) ->
         raise ValueError("the data do not fit the network")
     if scales is not None and scales.shape != (len(X),):
         raise ValueError("there must be one weight per row")
+    if problem.loss != Loss.CROSS_ENTROPY:
+        compiled.require("losses._summed_loss")
     weights = NO_FLOATS if scales is None else np.ascontiguousarray(scales, np.float64)
     return Data(
         X, len(X), *_steps(X, network.widths[0]), problem.loss, labelled, labels, values,

@@ -3,7 +3,7 @@
 import math
 
 from octcompat._engine.codes import Loss
-from octcompat._engine.compiler import Pointer, linked, subroutine
+from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
 from octcompat._engine.kernels.machine import whole_vectors
@@ -29,22 +29,11 @@ def _term_and_gradient(code: int, y: float, target: float, with_term: bool) -> t
     return clipped * (2.0 * residual - clipped), 2.0 * clipped
 
 
-@linked
-def row_loss(
+@on_demand
+def _summed_loss(
     code: int, y: Pointer, label: int, targets: Pointer, count: int, scale: float, g: Pointer,
     with_value: bool,
 ) -> float:  # fmt: skip
-    """Return the loss, if asked for, and fill `g` with `scale` times its gradient.
-
-    The target is one-hot at `label`, or `targets` if that is `NO_LABEL`. Cross entropy needs
-    a label.
-    """
-    if code == Loss.CROSS_ENTROPY:
-        probability = y[label] if y[label] > _SMALLEST_PROBABILITY else _SMALLEST_PROBABILITY
-        gradient = (-1.0 / probability) * scale
-        for j in range(count):
-            g[j] = gradient if j == label else 0.0
-        return 0.0 - log(probability) if with_value else 0.0
     total = log_normaliser = 0.0
     if code == Loss.SOFTMAX_LOG:
         largest = y[0]
@@ -61,3 +50,22 @@ def row_loss(
         total += term
         g[j] = gradient * scale
     return total
+
+
+@linked
+def row_loss(
+    code: int, y: Pointer, label: int, targets: Pointer, count: int, scale: float, g: Pointer,
+    with_value: bool,
+) -> float:  # fmt: skip
+    """Return the loss, if asked for, and fill `g` with `scale` times its gradient.
+
+    The target is one-hot at `label`, or `targets` if that is `NO_LABEL`. Cross entropy needs
+    a label.
+    """
+    if code == Loss.CROSS_ENTROPY:
+        probability = y[label] if y[label] > _SMALLEST_PROBABILITY else _SMALLEST_PROBABILITY
+        gradient = (-1.0 / probability) * scale
+        for j in range(count):
+            g[j] = gradient if j == label else 0.0
+        return 0.0 - log(probability) if with_value else 0.0
+    return _summed_loss(code, y, label, targets, count, scale, g, with_value)
