@@ -225,7 +225,7 @@ class _Walk:
     def _changed(self, node: tree.Statement) -> _State:
         names = dict.fromkeys(assigned_names(node))
         if any(isinstance(one, tree.Clear) for one in node.walk()):
-            names |= dict.fromkeys(self.state)
+            names |= {name: None for name, one in self.state.items() if not one.is_unset}
         return self._snapshot(names)
 
     def _block(self, block: tree.Block) -> None:
