@@ -96,6 +96,7 @@ UNSUPPORTED = {
     "try, system ('ls'); catch, end": "system",
     "try, y = undefined + 1; catch, end": "undefined",
     "[a, b] = x + 1;": "2 outputs",
+    "[x, y(x)] = deal (2, 3);": "a subscript that the same line assigns",
 }
 
 
