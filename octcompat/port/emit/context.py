@@ -307,8 +307,9 @@ class Context:
             made = as_float(made)
         if made.is_int is not False:
             self.decide(storage, may_be_int=True)
-        if is_argument:
-            return made
+        if is_argument:  # the function can change only a global while it runs
+            is_global = any(one.variable and one.variable.keyword for one in made.shares)
+            return self.owned(made) if is_global else made
         made = self.owned(made, depth)
         self.decide(storage, is_borrowed=storage.is_borrowed or bool(made.shares))
         for share in made.shares if self.outlives(variable) else ():

@@ -279,7 +279,7 @@ class Statements(Assignments):
                 )
             else:
                 source, item = (
-                    call("core.each", self.for_core(whole)),
+                    call("core.each", self.owned(self.for_core(whole))),
                     replace(item, shares=inner(())),
                 )
         made = self.stored(variable, item)
