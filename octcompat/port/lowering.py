@@ -218,6 +218,10 @@ class Lowering:
             if isinstance(target, tree.Braces) and any(map(tree.is_range, target.arguments)):
                 raise _Refusal("assignment to several cells at once. Assign each in turn.")
             if isinstance(target, tree.Step) and len(node.targets) > 1:
+                if _names_in(target) & {
+                    name for name in names if name != as_call(tree.root(target))[0]
+                }:
+                    raise _Refusal("a subscript that the same line assigns. Use two lines.")
                 node.targets[k] = held = self._fresh(f"{as_call(tree.root(target))[0]}_part")
                 after.append(tree.Assign(place, copy.copy(held), [self._rewritten(target)]))
         value, targets = self._rewritten(node.value), list(map(self._rewritten, node.targets))
