@@ -67,6 +67,8 @@ class Flow:
     loops: dict[tree.Node, list[tree.Statement]] = field(default_factory=dict)  # outermost first
     ancestors: dict[tree.Node, list[tree.Statement]] = field(default_factory=dict)  # likewise
     blocks: dict[tree.Node, tree.Block] = field(default_factory=dict)  # in which each stands
+    lasts: dict[tree.Node, int] = field(default_factory=dict)  # the order of each one's last part
+    jumps: set[tuple[tree.Node, str]] = field(default_factory=set)  # that cut a loop's turn short
     tested: set[tree.Node] = field(default_factory=set)  # the names given to `exist`
     assignments: dict[tuple[Routine, str], list[tree.Name]] = field(default_factory=dict)
     cleared: dict[tree.Node, list[Variable]] = field(default_factory=dict)
@@ -258,7 +260,7 @@ class _Walk:
                     self._loop(node)
                 case tree.Try():
                     self._try(node)
-            self.open.pop()
+            self.flow.lasts[self.open.pop()] = len(self.flow.order) - 1
 
     def _clear(self, node: tree.Clear) -> None:
         for name, found in self.state.items():
@@ -268,6 +270,8 @@ class _Walk:
                 self.clearings.append((node, self.state[name]))
 
     def _jump(self, node: tree.Jump) -> None:
+        left = self.loops if node.keyword == "return" else self.loops[-1:]
+        self.flow.jumps |= {(loop, node.keyword) for loop in left}
         if node.keyword == "return" or not self.exits:
             self._return(node)
         else:

@@ -61,11 +61,7 @@ def _counter(context: Context, node: tree.Expression) -> tuple[tree.For | None, 
     if not (variable and isinstance(loop, tree.For) and _is_in(context, node, loop)):
         return None
     is_counting = tree.is_range(loop.values) and len(list(loop.values.children())) == 2
-    is_left = any(
-        isinstance(one, tree.Jump)
-        and (one.keyword == "return" or context.flow.loops[one][-1] is loop)
-        for one in loop.walk()
-    )
+    is_left = any((loop, word) in context.flow.jumps for word in ("break", "continue", "return"))
     is_own = all(context.flow.owners[one] is loop or not _is_in(context, one, loop)
                  for one in variable.targets)  # fmt: skip
     return (loop, 0) if is_counting and is_own and not is_left else None
@@ -87,7 +83,7 @@ def _always_runs(block: tree.Block, wanted: set[tree.Assign]) -> bool:
 def _is_known_at(context: Context, limit: tree.Expression, start: int, loop: tree.For) -> bool:
     """Whether a loop's limit has, at an earlier statement, the value that it will always have."""
     flow = context.flow
-    last = max(flow.order.get(one, 0) for one in flow.outermost(loop).walk())
+    last = flow.lasts[flow.outermost(loop)]
     for node in limit.walk():
         if variable := flow.variables.get(node):
             places = [flow.order[flow.owners[target]] for target in variable.targets]
@@ -168,7 +164,7 @@ def _is_seen_early(
 ) -> bool:
     """Whether more than one place of a dimension is read before that has reached its size."""
     flow = context.flow
-    last = max(flow.order.get(node, 0) for one in ends for node in one.walk())
+    last = max(flow.lasts[one] for one in ends)
     for use in variable.uses:
         step = context.parents.get(use)
         if (
@@ -194,7 +190,7 @@ def is_next(context: Context, node: tree.Statement, subscripts: list[tree.Expres
     grown = flow.variables.get(tree.root(getattr(node, "targets", [node])[0]))
     found = {flow.variables.get(name) for one in subscripts for name in one.walk()} - {None, grown}
     owners = [flow.owners[one] for variable in found if variable for one in variable.targets]
-    is_skipped = any(getattr(x, "keyword", "") == "continue" for one in block for x in one.walk())
+    is_skipped = any((loop, "continue") in flow.jumps for loop in flow.loops[node][-1:])
     return not found or any(
         (one.body is block and not is_skipped and tree.constant(next(one.values.children(), None)))
         if isinstance(one, tree.For)
@@ -253,7 +249,7 @@ def pile(context: Context, variable: Variable) -> Pile | None:
     path = [*flow.ancestors[latest], latest]
     is_local = len(starts) == 1 and not variable.may_be_unset
     last = next((x for x in path if is_local and flow.blocks[x] is flow.blocks[starts[0]]), path[0])
-    end = max(flow.order.get(node, 0) for node in last.walk())
+    end = flow.lasts[last]
     early = [one for one in nodes if one not in appends and flow.order[one] <= end]
     if not all(_suits_a_list(context, one, items) for one in early):
         return None
