@@ -56,15 +56,14 @@ class _Watcher:
         except (ValueError, LookupError, TypeError):  # a model, or what the call will refuse
             own.add("varies")
         on = "2d" if name in OF_OURS else handles.ACTS_ON[name]
-        first = handles.lookup(args[0]) if args else None
-        axes = first if first and first.kind == "axes" else None
-        if first and first.handle < 0:  # a part of some axes, which need not be the current ones
-            while first.kind not in ("axes", "root"):
-                first = first.parent
-            axes = first if first.kind == "axes" else None
-        elif on or name == "gca":
-            axes = handles.current_axes()
-        if axes is None or name in ("hold", "ishold", "gca", "subplot", "delete"):
+        axes = handles.lookup(args[0]) if args else None
+        if axes and axes.handle < 0:  # some axes or a part of them, which need not be current
+            own.update(["addressed"] * (name != "set"))
+            while axes and axes.kind != "axes":
+                axes = axes.parent if axes.parent.handle < 0 else None
+        else:
+            axes = handles.current_axes() if on else None
+        if axes is None or name in ("hold", "ishold", "subplot", "delete"):
             return self._call_of_figure(site, name, function, args, options)
         if on in ("2d", "3d") or name == "cla":
             self._begin(own, axes, name == "cla")
@@ -95,7 +94,7 @@ class _Watcher:
             return
         own.add("replaces")
         self.seen.drawing_cost += _COSTS["cla"]
-        own.add("alone" if _is_alone(axes) and axes.plots() else "beside")
+        own.update(["beside"] * (not _is_alone(axes) or not axes.plots()))
         own.update(["over settings"] * ("set" in old.facts))
         is_sticky = {"dataaspectratio", "plotboxaspectratio"} & set(axes.properties)
         if is_sticky or axes.is_deep or axes.twin or "colorbar" in axes.children:
@@ -107,7 +106,7 @@ class _Watcher:
         self, site: int, name: str, args: Sequence[Value], axes: Graphic, plot: _Plot, added: int
     ) -> None:
         found: list[Hashable] = ["deep" if axes.is_deep else "flat"]
-        draws = name in OF_OURS or handles.ACTS_ON[name] != "axes" or name in _ADDING
+        draws = name in OF_OURS or handles.ACTS_ON[name] in ("2d", "3d") or name in _ADDING
         if name in KEYED:
             plot.keys += added * ("other" not in plot.facts)
         elif draws and name != "text":

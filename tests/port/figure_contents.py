@@ -15,7 +15,7 @@ def _rounded(x):
 def _line(line):
     data = line.get_data_3d() if hasattr(line, "get_data_3d") else line.get_data()
     look = line.get_linestyle(), line.get_marker(), line.get_linewidth(), line.get_drawstyle()
-    is_ring = line.get_markerfacecolor() == "none"
+    is_ring = str(line.get_markerfacecolor()) == "none"
     return [_rounded(np.ravel(one)) for one in data], to_hex(line.get_color()), look, is_ring
 
 

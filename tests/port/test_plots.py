@@ -48,7 +48,7 @@ def drawn(text):
         ("rounds", "hold plot stem"),
         (
             "mixed",
-            "area bar cla errorbar figure grid legend mesh plot plot3 plotyy set title ylim",
+            "area bar cla errorbar figure grid legend mesh plot plot3 plotyy set subplot title ylim",
         ),
     ],
 )

@@ -297,8 +297,8 @@ def remove_colorbar(axes: Graphic) -> None:
 
 def clear(axes: Graphic, *, resets: bool = True) -> None:
     """Remove the plots, and with `resets` all else. It takes a tenth of the time of `Axes.cla`."""
+    remove_colorbar(axes)
     if resets:
-        remove_colorbar(axes)
         if axes.twin and axes.twin.properties.get("follows"):
             axes.twin.delete()
             axes.twin = None

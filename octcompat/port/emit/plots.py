@@ -374,6 +374,7 @@ def _image(one: _Call) -> list[str]:
 def _colormap(one: _Call) -> list[str]:
     """The calls that draw are given its name instead."""
     _require(len(one.nodes) == 1 and one.visits and one.are_plain())
+    _require(all(name in _COLORMAPS.split() for (name,) in one.noted("named")))
     return []
 
 
@@ -635,7 +636,7 @@ def statement(context: Context, node: tree.Expression) -> list[str] | None:
     """The lines for a statement that only calls a function of `figures`."""
     one, lines = _Call(context, node), None
     is_possible = one.name == "hold" or (
-        "rebuilt" not in one.facts and context.level < Level.GENERAL
+        not one.facts & {"rebuilt", "addressed"} and context.level < Level.GENERAL
     )
     if one.name in _RULES and is_possible and context.seen.reached:
         try:

@@ -32,3 +32,7 @@ if (numel (x) > 9)
   hold on;
   plot (x, 2 * x);
 end
+
+figure (6);
+left = subplot (1, 2, 1); subplot (1, 2, 2); plot (x);
+plot (left, 7, 'o');
