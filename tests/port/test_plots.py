@@ -13,6 +13,7 @@ from octcompat.port.trials import Settings, Trials
 from tests.port.figure_contents import contents
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*non-interactive")]
+MIXED = "area bar cla errorbar figure grid legend mesh plot plot3 plotyy set subplot title ylim"
 SCRIPTS = Path(__file__).with_name("figures")
 
 
@@ -46,11 +47,9 @@ def drawn(text):
     [
         ("everyday", ""),
         ("rounds", "hold plot stem"),
-        (
-            "mixed",
-            "area bar cla errorbar figure grid legend mesh plot plot3 plotyy set subplot title ylim",
-        ),
+        ("mixed", MIXED),
     ],
+    ids=["everyday", "rounds", "mixed"],
 )
 def test_both_forms_draw_the_same(name, kept, tmp_path):
     general, plain = ported(Path(shutil.copy(SCRIPTS / f"{name}.m", tmp_path)))

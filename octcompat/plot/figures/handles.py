@@ -168,7 +168,8 @@ UPDATERS: dict[str, Callable[[Graphic, Properties], None]] = {}
 
 
 def paint_line(ax: Artist, p: Properties, style: Properties) -> Artist:
-    return ax.plot(*points(ax, p), **style)[0]
+    above = {"zorder": 10} if ax.name == "3d" else {}  # or any surface would hide it
+    return ax.plot(*points(ax, p), **above, **style)[0]
 
 
 def points(ax: Artist, p: Properties) -> list[Array]:

@@ -241,7 +241,9 @@ def _lines(one: _Call) -> list[str]:
                     del options[key]
         else:
             _require(not isinstance(text, _Computed))
-        made.append((parts, options | ({"where": _constant("post")} if name == "step" else {})))
+        options |= {"where": _constant("post")} if name == "step" else {}
+        options |= {"zorder": _constant(10)} if {"deep", "other"} <= one.facts else {}
+        made.append((parts, options))
     if not any(options for _, options in made) and name != "plot3":
         made = [([part for parts, _ in made for part in parts], {})]
     _require(len(made) == 1 or "projection" not in function)
