@@ -534,22 +534,21 @@ def _subplot(one: _Call) -> list[str]:
         _require(isinstance(datum, _Datum) and datum.code.is_whole)
         if datum.code.is_scalar:
             parts.append(as_int(datum.code).syntax)
-        else:
-            cells = (
-                [*datum.value.flat]
-                if datum.value is not None
-                else map(tree.constant, datum.node.operands)
-            )
-            parts.append(_constant(tuple(pick(cells := list(cells)) for pick in (min, max))))
+            continue
+        cells = datum.value
+        if isinstance(node := datum.node, tree.Operation) and tree.is_range(node):
+            cells = [tree.constant(end) for end in (node.operands[0], node.operands[-1])]
+        _require(None not in (cells := np.ravel(cells).tolist()))
+        parts.append(_constant((min(cells), max(cells))))
     return one.line("plt.subplot", *parts)
 
 
 @_rule("close clf cla drawnow hold shading rotate3d")
 def _window(one: _Call) -> list[str]:
-    arguments = one.arguments()
     if one.name in ("hold", "shading", "rotate3d"):
         _require(one.name != "hold" or not _keeps_hold(one.context))
         return []
+    arguments = one.arguments()
     if one.name == "close":
         _require(arguments in ([], ["all"]) or arguments[0].code.is_scalar)
         parts = [_constant(x) if type(x) is str else as_int(x.code).syntax for x in arguments]

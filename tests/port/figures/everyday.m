@@ -29,7 +29,7 @@ subplot (2, 3, 2); bar ([3 1 2]);
 set (gca, 'XTick', 1:3, 'XTickLabel', {'p', 'q', 'r'}, 'FontSize', 8);
 subplot (2, 3, 3); hist (y, 4);
 subplot (2, 3, 4); scatter (x, y, 20, x, 'filled'); colorbar;
-subplot (2, 3, [5 6]); stairs (x, y); xlim ([0 max(x)]); yline (0.5, ':');
+subplot (2, 3, 5:6); stairs (x, y); xlim ([0 max(x)]); yline (0.5, ':');
 subplot (2, 3, 1); ylabel ('back again');
 sgtitle ('Five plots');
 
