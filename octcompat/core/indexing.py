@@ -306,10 +306,18 @@ def _cannot_index(a: Array, bracket: str) -> OctaveError:
     return OctaveError(f"{kind} cannot be indexed with {bracket}")
 
 
+def _in_column_cell(c: Value, subscripts: _Subscripts) -> int:
+    """The row that one whole number names in a cell of one column. Else -1."""
+    is_cell_array = type(c) is np.ndarray and c.dtype is CELL and c.shape[1:] == (1,)
+    return _position(subscripts[0], len(c)) if is_cell_array and len(subscripts) == 1 else -1
+
+
 def contents(c: Value, *subscripts: Value) -> list[Value]:
     """`c{i, j, ...}` as a list, to spread with `*` among arguments or to unpack."""
     if type(c) is Cell and len(subscripts) == 1 and (k := _position(subscripts[0], len(c))) >= 0:
         return [canonical(c[k])]
+    if (k := _in_column_cell(c, subscripts)) >= 0:
+        return [canonical(c[k, 0])]
     return dispatched("contents", _contents, (c,))(c, *subscripts)  # type: ignore[no-any-return]
 
 
@@ -450,6 +458,11 @@ def _assign(x: Value, path: Sequence[Value], new: Value, overwrite: bool = False
         item = assigned(x[k] if k < len(x) else None, rest, new)
         x = x if overwrite else Cell(x)
         x[k : k + 1] = [item]
+        return x
+    if type(step) is _Braces and (k := _in_column_cell(x, step)) >= 0 and len(x) > 1:
+        item = assigned(x[k, 0], rest, new)
+        x = x if overwrite and x.flags.writeable else x.copy()
+        x[k, 0] = item
         return x
     a = array(x)
     if type(step) is _Braces:

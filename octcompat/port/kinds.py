@@ -123,21 +123,27 @@ class Observer:
         self._left = [_VISITS] * count
         self._sizes: list[object] = [None] * count
         self._last = [NOTHING] * count
+        self._known: dict[tuple[int, object], Kind] = {}
         self._before: dict[int, Value] = {}
 
     def see(self, site: int, x: Value) -> Value:
         size = x.shape if type(x) is np.ndarray else type(x)
         if self._left[site] > 0 or size != self._sizes[site]:
             self._sizes[site] = size
-            self._left[site] -= 1 + (x.size >> 12 if type(x) is np.ndarray else 0)
-            self._note(site, kind_of(x))
+            sort: tuple[int, object] = (site, size)
+            if type(x) is np.ndarray:
+                sort = (site, (x.dtype.char, *[min(n, 2) for n in x.shape]))
+            if self._left[site] > 0 or sort not in self._known:
+                self._left[site] -= 1 + (x.size >> 12 if type(x) is np.ndarray else 0)
+                self._known[sort] = kind_of(x)
+            self._note(site, self._known[sort])
         return x
 
     def _note(self, site: int, kind: Kind) -> None:
         if kind != self._last[site]:
             self._last[site] = kind
             for user in self._users.get(site, ()):
-                self._left[user] = max(self._left[user], 1)
+                self._sizes[user] = None  # so that it notes the new case
         case = (kind, *[self._last[one] for one in self._inputs.get(site, ())])
         self.seen.cases.setdefault(site, set()).add(case)
 
@@ -165,7 +171,8 @@ class Observer:
             grown = _size(found := holder()) - size
         except ValueError:
             return self._note(site, NOTHING)
-        if grown or self._left[site] > 0:
+        if grown or self._left[site] > 0 or self._sizes[site] is None:
+            self._sizes[site] = ()
             self._left[site] -= 1
             after, self._last[self._inputs[site][0]] = self._holder(site), before
             self._note(site, after._replace(growth=_growth(found, grown) if grown else ""))

@@ -28,8 +28,8 @@ _SESSION = frozenset(
     startup""".split()  # noqa: SIM905
 )
 # With no output asked for, these give no `ans`.
-SILENT = ("tic", "toc", "hist", "rng", "format", "warning", "cd", "mkdir", "pause")
-SILENT += ("head", "tail", "tabulate", "confusionchart", "gscatter", "plotPartialDependence")
+SILENT = {"tic", "toc", "hist", "rng", "format", "warning", "cd", "mkdir", "pause"}
+SILENT |= {"head", "tail", "tabulate", "confusionchart", "gscatter", "plotPartialDependence"}
 _TAKES_A_FUNCTION = ("feval", "str2func", "cellfun", "arrayfun", "fminunc", "fminsearch", "fzero")
 _SAVE_FORMATS = {"-text": "text", "-binary": "binary", "-mat": "v7", "-v7": "v7", "-v6": "v7"}
 _DEEPEST_INCLUSION = 20
@@ -92,6 +92,7 @@ class Lowering:
     path: SearchPath
     answers: Answers
     packages: set[str] = field(default_factory=set)
+    joinings: set[tree.Node] = field(default_factory=set)
 
     def lowered(self) -> tree.Block:
         self._variables = set(assigned_names(self.routine))
@@ -448,6 +449,8 @@ class Lowering:
             quotes = {getattr(one, "is_double_quoted", None) for one in node.operands}
             if quotes in ({True}, {False}):
                 return tree.Text("".join(_words(node.operands) or ()), bool(quotes.pop()))
+        if isinstance(node, tree.Operation) and node.name == "plus" and self._joins_strings(node):
+            return node
         if isinstance(node, tree.Field) and as_call(node.base)[0] == "containers":
             return tree.Name(".".join(["containers", *(_words(node.arguments) or ())]))
         name, arguments = as_call(node)
@@ -476,6 +479,23 @@ class Lowering:
         if name in ("exist", "which") and (is_own or first in general.FUNCTIONS):
             return tree.Number(2.0, "2") if name == "exist" else tree.Text(f"{first}.m")
         return node
+
+    def _joins_strings(self, node: tree.Operation) -> bool:
+        """`"Loss: " + x` is MATLAB's way to join texts, where Octave adds character codes."""
+        is_text = [
+            one in self.joinings
+            or (isinstance(one, tree.Text) and one.is_double_quoted and len(one.value) > 1)
+            for one in node.operands
+        ]
+        if not any(is_text) or any(tree.constant(one) == 0 for one in node.operands):
+            return False
+        parts = [
+            one if sure or isinstance(one, tree.Text) else call("num2str", one)
+            for one, sure in zip(node.operands, is_text, strict=True)
+        ]
+        node.name, node.operands = "horzcat", parts
+        self.joinings.add(node)
+        return True
 
     def _inline(self, text: str, parameters: list[str]) -> tree.Expression:
         match self._parsed(text, self.routine.place):

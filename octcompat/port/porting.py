@@ -274,6 +274,12 @@ def _notes(trials: Trials, trial: Trial) -> Iterator[str]:
         where = "where that matters" if trial.stage == 1 else "throughout"
         yield f"NumPy's rounding changed the results, so core's exact operations are used {where}."
     used = {one.name for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)}
+    if any(
+        node in trials.program.joinings
+        for x in trials.statements(trial.script)
+        for node in x.walk()
+    ):
+        yield '"text" + x joins the two, as in MATLAB. Octave adds their character codes.'
     for name in sorted(used.intersection(_OPTIMISERS)):
         yield f"{name} is SciPy's, another algorithm, so its numbers are not Octave's."
 

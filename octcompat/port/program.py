@@ -69,6 +69,7 @@ class Program:
         self.callees: dict[tree.Node, tree.Function | BuiltIn] = {}
         self.gaps: dict[tree.Statement, list[str]] = {}
         self.packages: set[str] = set()
+        self.joinings: set[tree.Node] = set()  # each `+` that joins texts
         self.built_ins = built_ins()
         self._waiting: list[tree.Function] = []
         sources = [one if isinstance(one, Source) else path.source(one) for one in files]
@@ -143,6 +144,7 @@ class Program:
             lowering = Lowering(routine, self.sources[routine], self.path, self.answers)
             routine.body = lowering.lowered()
             self.packages |= lowering.packages
+            self.joinings |= lowering.joinings
             self.flow.add(routine, self._resolve)
             for node in routine.walk():
                 if isinstance(node, tree.Unsupported):

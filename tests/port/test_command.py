@@ -202,6 +202,12 @@ def test_eval_is_translated_only_if_its_text_stays_the_same(port):
     assert "lab.m:4: eval of a text that changes" in said
 
 
+def test_plus_joins_matlabs_strings(port):
+    status, said = port({"lab.m": 'x = 0.5; s = "a";\ndisp ("Loss: " + x + ", " + s);\n'})
+    assert (status, output_of("lab.py")) == (0, "Loss: 0.5, a\n")
+    assert "as in MATLAB" in said
+
+
 def test_matlabs_streams(port):
     assert port({"lab.m": "rng (0);\nprintf ('%.4f\\n', randn);\n"}, "--matlab")[0] == 0
     assert output_of("lab.py") == "0.5377\n"  # MATLAB's first normal, as its documentation prints
