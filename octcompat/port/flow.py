@@ -183,8 +183,9 @@ class _Walk:
         outer = self.index, self.counts
         name = node.base.name if isinstance(node.base, tree.Name) else ""
         is_call = name and not is_target and self._current(name).is_unset
-        owner = self.flow.owners.get(self._current(name).target)  # type: ignore[arg-type]
-        is_call = is_call or isinstance(getattr(owner, "value", None), tree.Lambda | tree.Handle)
+        owner = self.flow.owners.get(target := self._current(name).target)  # type: ignore[arg-type]
+        if isinstance(owner, tree.Assign) and target in owner.targets:
+            is_call = is_call or isinstance(owner.value, tree.Lambda | tree.Handle)
         self.counts = name in _TAKES_COUNTS or not is_call
         for k, argument in enumerate(node.arguments):
             if not (is_call or isinstance(node, tree.Field)):
