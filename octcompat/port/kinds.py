@@ -76,6 +76,7 @@ def kind_of(x: Value) -> Kind:
     name = other if a.dtype.kind == "c" else _TYPES.get(class_name(a), other)
     found = Kind(name, shape, name == "logical", is_empty=not a.size, dimensions=a.ndim)
     if is_cell(a):
+        found = found._replace(shape="m") if a.shape == (1, 0) else found  # which is not a list
         is_text = all(isinstance(item, str) for item in a.flat)
         return found._replace(holds_text=is_text, has_nan=is_text and not all(a.flat))
     if name != "real":
