@@ -65,6 +65,16 @@ def matrix(context: Context, node: tree.Matrix) -> Code:
     return Code(flat, frozenset({kind}), FLAT, is_int, node=node, upright=upright)
 
 
+def _is_at_an_edge(name: str, result: Kind, operands: Sequence[Operand]) -> bool:
+    """Whether it is a case in which NumPy's function parts from Octave's."""
+    if name in ("linspace", "logspace", "polyval", "corrcoef") and not result.is_finite:
+        return True
+    if name in ("length", "corrcoef"):
+        return operands[0].kind.is_empty and operands[0].rank > 1
+    is_negative = result.is_empty and 0 not in [one.constant for one in operands]  # or may be
+    return name in _FIRST_COUNTS and (is_negative or ("space" in name and result.shape == "s"))
+
+
 def _from_table(context: Context, name: str) -> Rule:
     row = core.FUNCTIONS[name]
 
@@ -74,6 +84,8 @@ def _from_table(context: Context, name: str) -> Rule:
         if name in _SKIP_NAN and any(x.kind.has_nan or x.kind.is_empty for x in operands[:1]):
             return
         if name in _SKIP_NAN and any(one.kind.has_nan for one in operands):
+            return
+        if _is_at_an_edge(name, result, operands):
             return
         if name == "mtimes" and context.level and all(map(Operand.fits, operands, "rk")):
             is_whole = result.is_whole and all(one.kind.is_whole for one in operands)
@@ -119,6 +131,8 @@ def _joining(name: str) -> Rule:
             elif all(ranks):
                 yield f"np.concatenate([{items}])"
             yield "np.append({0}, {1})" if len(ranks) == 2 else f"np.hstack([{items}])"
+        elif any(one.kind.is_empty and one.shape != "m" for one in operands):
+            return  # Octave passes over an empty vector
         elif along == "c" and not any(one.is_flat_column for one in operands):
             if result.shape != "c" or all(one.rank == 2 for one in operands):
                 yield f"np.vstack([{items}])"
