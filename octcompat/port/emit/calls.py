@@ -207,18 +207,19 @@ class Calls(Context):
         """An output of a call of one of the script's functions."""
         names = [one.name for one in getattr(function, "outputs", [])]
         if "varargout" in names[: position + 1]:
-            return Code(syntax, self.kinds(node), shares=frozenset({Share(None)}), node=node)
+            return Code(syntax, self.kinds(node), shares=self._passed_through(node), node=node)
         output = self.output(function, position)
-        made, given = self.held(output, syntax, node), frozenset[Share]()
-        if self.storage(output).is_borrowed:
-            statement_value = getattr(self.statement, "value", node)
-            arguments = as_call(statement_value if isinstance(node, tree.Name) else node)[1]
-            given = frozenset(
-                share for one in arguments if not self.is_spread(one)
-                for share in self.value(one).shares
-            )  # fmt: skip
-            given |= indexing.deeper(given) | {Share(None)}
-        return replace(made, shares=given)
+        shares = self._passed_through(node) if self.storage(output).is_borrowed else frozenset()
+        return replace(self.held(output, syntax, node), shares=shares)
+
+    def _passed_through(self, node: tree.Node) -> frozenset[Share]:
+        """What an output may share: an argument, a part of one, or one that it has wrapped."""
+        source = getattr(self.statement, "value", node) if isinstance(node, tree.Name) else node
+        arguments = [one for one in getattr(source, "arguments", ()) if not self.is_spread(one)]
+        given = frozenset(share for one in arguments for share in self.value(one).shares)
+        is_flat = self.kinds(node) and all(kind.is_number for kind in self.kinds(node))
+        wrapped = {Share(one.variable, one.level - 2) for one in given if not is_flat}
+        return given | indexing.deeper(given) | wrapped
 
     def _handle_call(self, node: tree.Expression) -> Code:
         assert isinstance(node, tree.Index)
@@ -230,7 +231,9 @@ class Calls(Context):
             syntax = call("core.feval", handle, *codes)
         else:
             syntax = ast.Call(handle.syntax, [code.syntax for code in codes], [])
-        return Code(syntax, self.kinds(node), shares=inner(()))
+        is_box = any(kind.type in ("cell", "struct") for kind in self.kinds(node))
+        shares = self._passed_through(node) if is_box else inner(())
+        return Code(syntax, self.kinds(node), shares=shares)
 
     def several_outputs(self, node: tree.Expression, count: int) -> ast.expr:
         """The tuple of `count` outputs of what is not one of the script's functions."""

@@ -366,7 +366,8 @@ class Context:
         """A value that will be changed `depth` steps inside, or whose source will be changed."""
         needed = 0
         for share in code.shares:
-            reach = max(depth, self.depth(share.variable) - share.level)
+            changed = self.depth(share.variable)
+            reach = max(depth, changed and changed - share.level)
             needed = max(needed, reach if reach > share.is_inner else 0)
         if all(_is_immutable(kind, code) for kind in code.kinds) and code.kinds:
             return replace(code, shares=frozenset())
