@@ -8,7 +8,7 @@ import builtins
 import enum
 import keyword
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from octcompat.port.emit.code import (
@@ -130,6 +130,9 @@ class Context:
                 self.is_settled = False
 
     def value(self, node: tree.Expression) -> Code:
+        raise NotImplementedError
+
+    def arguments(self, nodes: Sequence[tree.Expression]) -> list[Code]:
         raise NotImplementedError
 
     # What the run saw.

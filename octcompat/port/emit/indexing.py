@@ -229,10 +229,6 @@ def member(context: Context, node: tree.Step, wanted: str = "") -> Code | None:
     return Code(syntax, kinds, shares=deeper(base.shares), node=node) if syntax else None
 
 
-def general_subscripts(context: Context, node: tree.Step) -> list[Code]:
-    return [context.for_core(context.value(one)) for one in node.arguments]
-
-
 def general(context: Context, node: tree.Step, arguments: Sequence[Code], several: bool) -> Code:
     """With `several`, the list of all that `c{...}` or `s.name` gives."""
     base = context.for_core(context.value(node.base))
@@ -246,9 +242,10 @@ def path(context: Context, target: tree.Expression) -> list[ast.expr]:
     """The steps of a target, as `core.assign` takes them."""
     if not isinstance(target, tree.Step):
         return []
-    parts = [code.syntax for code in general_subscripts(context, target)]
+    parts = [code.syntax for code in context.arguments(target.arguments)]
     is_text = isinstance(target.arguments[0], tree.Text) if parts else True
     is_alone = len(parts) == 1 and (isinstance(target, tree.Field) or not is_text)
+    is_alone = is_alone and not isinstance(parts[0], ast.Starred)
     step = call("core.braces", *parts) if isinstance(target, tree.Braces) else None
     return [*path(context, target.base), step or (parts[0] if is_alone else ast.Tuple(parts))]
 
