@@ -159,7 +159,8 @@ def _in_turn(conversions: list[_Conversion], after: str, stack: list[Value]) -> 
             if type(datum) is str and kind != "s":  # text is then taken letter by letter
                 stack += [datum[1:]] if len(datum) > 1 else []
                 datum = ord(datum[0])
-            if datum is not None:
+            if datum is not None or kind == "s":
+                datum = "" if datum is None else datum
                 pieces.append(_converted(flags, width, precision, kind, datum))
         pieces.append(after)
         if not stack or not conversions:
