@@ -13,8 +13,11 @@ from tests.octave_parity import core_calls
 from tests.port import drawn, forms
 
 PROGRAMS = 60
-# Clear errors, where Octave folds the pages of an array, or fills up a short mask with false.
-_REFUSED = re.compile(r"NDArray to Matrix|must be a 2-D|boolean index did not match|expression X\{")
+# Clear errors where Octave lets a slip pass: pages in a product, a short mask, an empty subscript
+# of a cell or a struct, a negative number in a text.
+_REFUSED = re.compile(
+    r"NDArray to Matrix|must be a 2-D|boolean index did not match|expression X|to character value"
+)
 # Each statement that Octave refuses, with either set of values, is dropped.
 _SIFT = """
 found = cell (size (given));
