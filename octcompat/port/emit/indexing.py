@@ -75,7 +75,10 @@ def _slice(context: Context, node: tree.Operation) -> ast.expr | None:
     if (k := _before_end(first)) is not None:
         start = integer(-1 - k)
     if (written(bounds[-1]) or 0) < 0 and bounds[2:]:  # counting down to 0 would wrap round
-        if (written(stop) or 0) < -1 or written(stop) is None:
+        is_unsure = isinstance(first, tree.Operation) or any(
+            x.is_empty for x in context.kinds(node)
+        )
+        if (written(stop) or 0) < -1 or written(stop) is None or (is_unsure and k is None):
             return None
         return ast.Slice(
             None if k == 0 else start, None if written(stop) == -1 else stop, bounds[2]
