@@ -218,6 +218,10 @@ class Lowering:
         for k, target in enumerate(node.targets):
             if isinstance(target, tree.Braces) and any(map(tree.is_range, target.arguments)):
                 raise _Refusal("assignment to several cells at once. Assign each in turn.")
+            if type(target) is tree.Name and (target.name, []) in map(
+                as_call, node.targets[k + 1 :]
+            ):
+                node.targets[k] = tree.Ignored()
             if isinstance(target, tree.Step) and len(node.targets) > 1:
                 if _names_in(target) & {
                     name for name in names if name != as_call(tree.root(target))[0]
