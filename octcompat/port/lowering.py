@@ -100,6 +100,8 @@ class Lowering:
         self._so_far = dict.fromkeys(one.name for one in self.routine.parameters)
         self._evaluated: dict[str, str] = {}
         self._depth = 0
+        loops = [one for one in self.routine.walk() if isinstance(one, tree.For | tree.While)]
+        self._in_loops = {getattr(one, "place", None) for loop in loops for one in loop.walk()}
         place, start = self.routine.place, []
         for name, default in self.routine.defaults.items():
             is_absent = tree.Operation("not", [tree.Operation("is_set", [tree.Name(name)])])
@@ -162,6 +164,7 @@ class Lowering:
             case tree.Declare(keyword="persistent") if not self.routine.name:
                 raise _Refusal("persistent in a script.")
             case tree.Declare():
+                self._so_far[node.target.name] = None
                 node.initial = node.initial and self._rewritten(node.initial)
             case tree.Function():
                 raise _Refusal("a function inside another, or in a block. Move it to the top.")
@@ -209,6 +212,9 @@ class Lowering:
                 case _:
                     raise _Refusal(f"eval of {text!r}, which is not one value.")
         names = [start.name for start in map(tree.root, node.targets) if type(start) is tree.Name]
+        is_new = names and names[0] not in self._so_far and place not in self._in_loops
+        if is_new and not self._depth and self._is_built_in("zeros") and self._is_built_in("ones"):
+            _make_whole(node)
         self._so_far |= dict.fromkeys(names)
         if type(node.targets[0]) is tree.Index and _words([node.value]) == [""]:
             node.value = tree.Matrix([])  # which deletes too
@@ -527,6 +533,20 @@ def _folder(node: tree.Expression) -> str:
     if name in ("pwd", "cd", "filesep") and not arguments:
         return "/" if name == "filesep" else "."
     raise _Refusal("addpath of a computed folder. Write the folder out.")
+
+
+def _make_whole(node: tree.Assignment) -> None:
+    """`A(1:m, 1:n) = 0` of a new variable, as `A = zeros (m, n)`; likewise for 1."""
+    match node:
+        case tree.Assignment([tree.Index(tree.Name() as name, parts)], tree.Number(0 | 1), ""):
+            ranges = [
+                one.operands for one in parts if type(one) is tree.Operation and tree.is_range(one)
+            ]
+            sizes = [one[1] for one in ranges if len(one) == 2 and tree.constant(one[0]) == 1]
+            if len(sizes) == len(parts) > 0:
+                maker = "ones" if tree.constant(node.value) else "zeros"
+                row = [tree.Number(1.0, "1")] * (len(sizes) == 1)
+                node.targets, node.value = [name], call(maker, *row, *sizes)
 
 
 def _with_assignments_first(node: tree.Statement) -> tree.Block:

@@ -101,7 +101,7 @@ class Expressions(Calls):
             return made
         if isinstance(node, tree.Operation):
             return self._operation(node)
-        if self.built_in(node) == "cell2mat" and (made := self._only_content(as_call(node)[1])):
+        if self.built_in(node) in ("cell2mat", "char") and (made := self._only_content(node)):
             return replace(made, kinds=self.kinds(node))
         if self.is_call(node):
             return self._call(node)
@@ -146,11 +146,13 @@ class Expressions(Calls):
         kinds |= {Kind("real", shape, all(kind.is_whole for kind in kinds))}
         return Code(Listed(fill("np.array"), [name], []), kinds, VECTOR, is_int)
 
-    def _only_content(self, arguments: list[tree.Expression]) -> Code | None:
-        """`cell2mat (c(i))`, which is `c{i}`."""
-        match arguments:
+    def _only_content(self, node: tree.Expression) -> Code | None:
+        """`cell2mat (c(i))`, or `char (c(i))` of a text, which is `c{i}`."""
+        match as_call(node)[1]:
             case [tree.Index() as part] if not self.is_call(part) and self.cases(part):
-                is_one = self.value(part).is_always("cell", "s")
+                is_one = self.value(part).is_always("cell", "s") and (
+                    self.built_in(node) != "char" or all(k.holds_text for k in self.kinds(part))
+                )
                 return indexing.member(self, part, "cell") if is_one else None
         return None
 
@@ -182,8 +184,7 @@ class Expressions(Calls):
     def _short_circuit(self, node: tree.ShortCircuit, as_value: bool) -> ast.expr:
         sides = node.left, node.right
         seen = [one for one in sides if not isinstance(one, tree.ShortCircuit)]
-        is_scalar = [self.value(one).is_scalar for one in seen]
-        if node.is_elementwise and not (all(is_scalar) and self._is_of_scalars(node)):
+        if node.is_elementwise and not self._is_of_scalars(node.left):
             return call("core.truth", self._elementwise(node))
         tests = [self.condition(one) for one in sides]
         sign = ast.And() if node.name == "and" else ast.Or()

@@ -242,6 +242,9 @@ def plain(
         is_named_value = not codes and name in core.FUNCTIONS
         rows = [x for x in core.FUNCTIONS[name].spellings if not x.kinds] if is_named_value else []
         return Code(fill(rows[0].template), context.kinds(node), node=node) if rows else None
+    if name == "isfield" and codes[0].is_always("struct", "s") and type(arguments[-1]) is tree.Text:
+        is_ours = not arguments[-1].value.startswith("_")
+        return Code(call("hasattr", *codes), context.kinds(node), node=node) if is_ours else None
     if name == "colon":
         return _range(context, node, codes)
     if name in ("horzcat", "vertcat"):

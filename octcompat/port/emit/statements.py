@@ -20,6 +20,7 @@ from octcompat.port.syntax import tree
 WIDTH = 88
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _DIRECTIVE = re.compile(r"^(?=\s*(fmt|yapf|noqa|ruff|flake8|type|isort)\b\s*(:|$))", re.IGNORECASE)
+_PREPARING = re.compile(r"assert |\w+ = (None|SimpleNamespace\(\)|core.Cell\(\))$")
 _WRITTEN_ARRAY = re.compile(r"np\.array\(\[([][\d.e+, -]{9,})\]\)")
 _ACT_ON_NARGOUT = ("toc", "head", "tail", "tabulate", "hist")
 
@@ -36,6 +37,19 @@ def comment(text: str) -> str:
         return f"# %% {section[1]}".rstrip()
     text = _DIRECTIVE.sub(" -", re.sub(r"^[%#](?![%#])", "", text))
     return f"#{' ' * (text[:1] not in ' ')}{text}"
+
+
+def _add_remark(lines: list[Line], text: str, room: int) -> None:
+    """Put a comment beside the last statement's chief line, or above it if there is no room."""
+    first, place = len(lines) - 1, getattr(lines[-1].statement, "place", None)
+    while place and first and getattr(lines[first - 1].statement, "place", None) is place:
+        first -= 1
+    chief = next((k for k in range(first, len(lines)) if not _PREPARING.match(lines[k].text)), -1)
+    longer = f"{lines[chief].text}  {text}"
+    if len(longer) <= room and not any("  # " in line.text for line in lines[chief:]):
+        lines[chief] = lines[chief]._replace(text=longer)
+    else:  # the formatter would break the code to fit the comment
+        lines.insert(first, Line(text))
 
 
 def _indented(lines: list[Line]) -> list[Line]:
@@ -71,16 +85,20 @@ class Statements(Assignments):
         if node in self.takes_nargout:
             signature += ["nargout=1"] if is_variadic(node) else ["*", "nargout=1"]
         if node in self.counts_arguments:
-            counts = [f"({name} is not None)" for name in names]
-            counts[-1:] = [f"len({names[-1]})"] if is_variadic(node) else counts[-1:]
-            opening.append(f"nargin = {' + '.join(['0'] * (len(counts) < 2) + counts)}")
+            given = ", ".join(names[required : -1 if is_variadic(node) else None])
+            counts = [f"len([x for x in [{given}] if x is not None])"] * bool(given)
+            counts += [f"len({name})" for name in names[-1:] if is_variadic(node)]
+            count = min(required, len(names) - is_variadic(node))
+            opening.append(
+                f"nargin = {' + '.join([str(count)] * bool(count or not counts) + counts)}"
+            )
         if is_variadic(node):
             opening.append(f"{names[-1]} = core.Cell({names[-1]})")
         for parameter, variable, name in zip(node.parameters, variables, names, strict=True):
             opening += self._watch(parameter)
-            given = self.held(variable, ast.Name(name), parameter)
-            given = replace(given, shares=frozenset({Share(None)}))
-            if (made := self.stored(variable, given)).syntax is not given.syntax:
+            lent = self.held(variable, ast.Name(name), parameter)
+            lent = replace(lent, shares=frozenset({Share(None)}))
+            if (made := self.stored(variable, lent)).syntax is not lent.syntax:
                 opening.append(f"{name} = {made}")
         count = next((k for k, one in enumerate(node.body) if not _is_remark(one)), len(node.body))
         # A lone comment that runs straight into code is about that code.
@@ -138,16 +156,12 @@ class Statements(Assignments):
                 if not (node.is_trailing and last_line == node.place.line):
                     lines.append(Line(text))
                     continue
-                room = WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
-                if len(lines[-1].text) + len(text) + 2 <= room and "  # " not in lines[-1].text:
-                    lines[-1] = lines[-1]._replace(text=f"{lines[-1].text}  {text}")
-                else:  # the formatter would break the code to fit the comment
-                    owner = lines[-1].statement
-                    count = next(k for k in range(len(lines) - 1, -2, -1)
-                                 if k < 0 or lines[k].statement is not owner)  # fmt: skip
-                    lines.insert(count + 1, Line(text))
+                _add_remark(lines, text, self._room(node))
                 last_line = -1
         return lines
+
+    def _room(self, node: tree.Statement) -> int:
+        return WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
 
     def _translated_statement(self, node: tree.Statement) -> list[Line]:
         self.statement = node
@@ -206,7 +220,7 @@ class Statements(Assignments):
 
     def _tabled(self, node: tree.Statement, text: str) -> list[str]:
         """Numbers that are written out, by rows. The formatter would give each a line, or none."""
-        room = WIDTH - 4 * (len(self.flow.ancestors[node]) + bool(self.routine.name))
+        room = self._room(node)
         parts = _WRITTEN_ARRAY.split(text)
         if len(parts) != 3 or {'"', "'"} & set(text):
             return [text]
