@@ -75,7 +75,7 @@ def test_both_forms_do_what_octave_does(name, outcomes, ported):
 UNSUPPORTED = {
     "system ('ls');": "system",
     "y = no_such_function (1);": "no_such_function",
-    "y = x + (z = 2);": "assignment inside an expression",
+    "y = x + x++;": "assignment inside an expression",
     "while (x-- > 0), end": "assignment inside an expression",
     "for [v, k] = struct ('a', 1), end": "loop over a struct",
     "for x(2) = 1:2, end": "loop whose variable is indexed",
