@@ -60,6 +60,7 @@ def _everyday(octave) -> Iterator[Row]:
         for job, label, code, ours in jobs:
             saving = "; save theirs x" if "theirs" in code else ""
             theirs = octave_time(octave, code, setup=setup + saving)
+            python_time(ours)  # a loop may be compiled part of the way through this
             yield Row(job, label, python_time(ours), {"Octave": theirs})
 
 
