@@ -52,16 +52,29 @@ PIECES = [
 ]
 
 
-def test_every_file_of_octaves_library_parses(octave):
-    code = "a = which ('fliplr'); b = which ('fitcnet');"
-    library, package = (Path(file).parents[1] for file in octave.run(code, outputs=["a", "b"]))
-    assert (package / "packinfo").is_dir()
-    count = 0
-    for file in (*library.rglob("*.m"), *package.rglob("*.m")):
-        text = file.read_text("utf-8", "replace")
-        if not re.search(r"^\s*classdef\b", text, re.MULTILINE):
-            count += bool(parse(text, file.name))
-    assert count > 1500
+# Octave reads the files, since it may see other folders than Python does.
+_GATHER = """
+id = fopen ("library", "w");
+for top = {which("fliplr"), which("fitcnet")}
+  folders = {fileparts(fileparts (top{1}))};
+  while (! isempty (folders))
+    for file = glob ([folders{1} "/*.m"])', fwrite (id, [file{1} "\\0" fileread(file{1}) "\\0"]); end
+    folders = [folders(2:end); glob([folders{1} "/*/"])];
+  end
+end
+fclose (id);
+"""
+
+
+def test_every_file_of_octaves_library_parses(octave, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    octave.run(_GATHER)
+    parts = Path("library").read_text("utf-8", "replace").split("\0")
+    files = dict(zip(parts[::2], parts[1::2], strict=False))
+    classes = {name for name, text in files.items() if re.search(r"(?m)^ *classdef\b", text)}
+    parsed = [name for name in files.keys() - classes if parse(files[name], name)]
+    assert len(parsed) == len(files) - len(classes) > 1500
+    assert any(name.endswith("/fitcnet.m") for name in parsed)
 
 
 @pytest.mark.parametrize("text", MISTAKES)
