@@ -191,6 +191,9 @@ class Lowering:
         if isinstance(test, tree.Operation) and test.name in ("and", "or"):
             left, right = map(self._condition, test.operands)
             return tree.ShortCircuit(test.name, left, right, is_elementwise=True)
+        if isinstance(test, tree.ShortCircuit):
+            test.left, test.right = self._condition(test.left), self._condition(test.right)
+            return test
         return self._rewritten(test)
 
     def _assignment(self, place: tree.Place, node: tree.Assignment, is_shown: bool) -> tree.Block:
