@@ -45,6 +45,7 @@ class Kind(NamedTuple):
     holds_text: bool = False
     dimensions: int = 2
     is_int: bool = False  # held as integers
+    is_square: bool = False
     is_large: bool = False  # %g would round it
     growth: str = ""
 
@@ -88,6 +89,7 @@ def kind_of(x: Value) -> Kind:
         is_large=bool(largest >= LARGE),
         has_nan=math.isnan(largest),
         is_finite=math.isfinite(largest),
+        is_square=shape == "m" and len(a) == a.shape[1],
         is_int=getattr(x, "dtype", None) == np.intp,
     )
 

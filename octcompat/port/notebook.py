@@ -4,10 +4,12 @@ import ast
 import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _SECTION = re.compile(r"# %%(?:\s+|$)")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&$|~#@]|://|www\.")
+_KEEP_FIGURES = "%config InlineBackend.close_figures = False\nimport matplotlib.pyplot as plt"
+_RESUME = "_continued = plt.gcf()  # this cell draws on the last figure, and shows it again"
 _DEFINE_FILE = [
     "import os",
     "",
@@ -26,7 +28,8 @@ def as_notebook(python: str) -> str:
     ending_at = {node.end_lineno: node for node in body}
     names = (x for node in body for x in ast.walk(node) if isinstance(x, ast.Name))
     needs_file = min((x.lineno for x in names if x.id == "__file__"), default=0)
-    cells = []
+    functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    cells, has_drawn, keeps_figures = [], False, False
     for start, end in itertools.pairwise([0, *starts, len(lines)]):
         comments = list(itertools.takewhile(lambda line: line.startswith("#"), lines[start:end]))
         cells.append(("markdown", "\n".join(map(_as_text, comments)).strip()))
@@ -37,8 +40,27 @@ def as_notebook(python: str) -> str:
             line = lines[number].encode()
             lines[number] = (line[:column] + b";" + line[column:].removeprefix(b";")).decode()
         code = _DEFINE_FILE * (start < needs_file <= end) + lines[start + len(comments) : end]
+        own = [x for x in body if start < x.lineno <= end and x not in functions.values()]
+        drawn = [name for node in own for name in _drawing_calls(node, functions)]
+        if has_drawn and drawn and drawn[0] not in ("figure", "close"):
+            code, keeps_figures = [_RESUME, "\n".join(code).strip(), "_continued"], True
+        has_drawn |= bool(set(drawn) - {"close"})
         cells.append(("code", "\n".join(code).strip()))
+    if keeps_figures:
+        cells.insert(1, ("code", _KEEP_FIGURES))
     return notebook_text(cell for cell in cells if cell[1])
+
+
+def _drawing_calls(node: ast.AST, functions: dict[str, ast.FunctionDef]) -> Iterator[str]:
+    """The names of the calls to pyplot, also inside the script's own functions, in order."""
+    for child in ast.iter_child_nodes(node):
+        yield from _drawing_calls(child, functions)
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("plt" | "figures"), name)):
+            yield name
+        case ast.Call(ast.Name(name)) if name in functions:
+            others = {key: one for key, one in functions.items() if key != name}
+            yield from _drawing_calls(functions[name], others)
 
 
 def _first_line(node: ast.stmt) -> int:
@@ -56,7 +78,7 @@ def _as_text(comment: str) -> str:
     title = _SECTION.match(comment)
     text = " ".join(map(shown, comment[title.end() if title else 1 :].split()))
     if title:
-        return text and f"## {text}\n"
+        return (text := text.strip("=- ")) and f"## {text}\n"
     # A dash or a number would start a list or a rule. Two blanks keep the line's end.
     return text and re.sub(r"^(?:(\d+)(?=[.)])|(?=[-+=:]))", r"\1\\", text) + "  "
 

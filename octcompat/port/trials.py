@@ -1,10 +1,12 @@
 """Running the general form, and then finding the plainest form that gives the same results."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from octcompat.plot.figures.handles import FRACTION
 from octcompat.port.check import Comparison, Run, compare, run_python
 from octcompat.port.check.child import TOO_SLOW
 from octcompat.port.emit.context import Level
@@ -16,6 +18,7 @@ from octcompat.port.syntax import tree
 
 _NEVER_RUN = ("system", "unix", "dos", "shell_cmd", "popen", "popen2", "exec", "fork")
 _TRAINERS = ("fitcnet", "fitrnet", "fcnntrain", "loadmodel")
+_SHOWN_HANDLE = re.compile(rf" = -\d+\.{FRACTION * 1000:.0f}\d*$", re.MULTILINE)
 _MOST_QUESTIONS = 50
 _MOST_REPAIRS = 8
 _MOST_DRAWING = 2000  # about milliseconds
@@ -75,6 +78,11 @@ def guarded(program: Program, seen: Observations) -> Iterator[tree.Statement]:
             for routine in (body, *program.used_by(body)):
                 inside = routine.walk() if isinstance(routine, tree.Function) else ()
                 yield from (one for one in inside if isinstance(one, tree.Statement))
+
+
+def _comparable(run: Run) -> Run:
+    """Without its failure, and with a shown handle, whose number depends on the form, masked."""
+    return replace(run, failure=None, printed=_SHOWN_HANDLE.sub(" = handle", run.printed))
 
 
 class Trials:
@@ -214,7 +222,7 @@ class Trials:
         trial.run, stop = self._run(trial)
         run, trial.checked, trial.agrees, found = trial.run, texts, False, None
         if stop is trial.stop and bool(run.failure) == bool(stop) and not run.escaped:
-            found = compare(replace(trial.general, failure=None), replace(run, failure=None))
+            found = compare(_comparable(trial.general), _comparable(run))
             trial.agrees = not (found.variables or found.text_line)
         elif stop and trial.repairs < _MOST_REPAIRS and self._raise([stop], Level.GENERAL):
             trial.repairs += 1

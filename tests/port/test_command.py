@@ -208,6 +208,19 @@ def test_plus_joins_matlabs_strings(port):
     assert "as in MATLAB" in said
 
 
+def test_a_loop_that_ran_once_may_be_edited_to_run_again(port):
+    script = """n = 1; done = 0;
+    while done < n
+      k = 0;
+      while k < 2, k = k + 1; y(k) = done; c{k} = done; end
+      done = done + 1;
+    end
+    printf ('%d %d\\n', numel (y), numel (c));"""
+    assert port({"lab.m": script})[0] == 0
+    Path("lab.py").write_text(Path("lab.py").read_text().replace("n = 1", "n = 3"))
+    assert output_of("lab.py") == "2 2\n"
+
+
 def test_matlabs_streams(port):
     assert port({"lab.m": "rng (0);\nprintf ('%.4f\\n', randn);\n"}, "--matlab")[0] == 0
     assert output_of("lab.py") == "0.5377\n"  # MATLAB's first normal, as its documentation prints

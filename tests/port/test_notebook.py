@@ -38,6 +38,15 @@ plt.show()
     ]
 
 
+def test_a_figure_lives_on_into_the_cell_that_adds_to_it():
+    python = "def add():\n    plt.plot(1)\n# %% == A ==\nplt.plot(0)\n# %% B\nadd()\n"
+    found = cells(python)
+    assert found[0][1].startswith("%config InlineBackend.close_figures = False")
+    assert ("markdown", "## A") in found
+    assert found[-1][1].splitlines()[1:] == ["add();", "_continued"]
+    assert "_continued" not in str(cells(python.replace("add()\n", "plt.figure()\nadd()\n")))
+
+
 def test_a_statement_is_never_cut():
     python = 'text = """\n# %% a\n"""\nfor k in text:\n    pass\n# %% b\n    plt.show()'
     assert cells(python) == [("code", python)]

@@ -1,6 +1,6 @@
 """Arrays that a script lets grow. Each is made at its full size first, or else kept as a list."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from octcompat.port.emit.context import Context
@@ -67,7 +67,7 @@ def _counter(context: Context, node: tree.Expression) -> tuple[tree.For | None, 
     return (loop, 0) if is_counting and is_own and not is_left else None
 
 
-def _always_runs(block: tree.Block, wanted: set[tree.Assign]) -> bool:
+def _always_runs(block: tree.Block, wanted: Container[tree.Statement]) -> bool:
     return any(
         node in wanted
         or (isinstance(node, tree.For) and _always_runs(node.body, wanted))
@@ -251,6 +251,8 @@ def pile(context: Context, variable: Variable) -> Pile | None:
     last = next((x for x in path if is_local and flow.blocks[x] is flow.blocks[starts[0]]), path[0])
     end = flow.lasts[last]
     early = [one for one in nodes if one not in appends and flow.order[one] <= end]
+    if not all(moves_on(context, one, one.targets[0], appends) for one in appends):
+        return None
     if not all(_suits_a_list(context, one, items) for one in early):
         return None
     uses = [one for one in variable.uses if one not in variable.targets]
@@ -275,6 +277,42 @@ def pile(context: Context, variable: Variable) -> Pile | None:
         if flow.owners[one] in appends and isinstance(context.parents[one], tree.Index)
     ]
     return Pile(items, last, True) if all(item_of(context, one, items) for one in looks) else None
+
+
+def moves_on(
+    context: Context,
+    node: tree.Statement,
+    target: tree.Expression,
+    others: Iterable[tree.Statement],
+) -> bool:
+    """Whether `x(k) = v` adds to the end for any data: `k` never starts again or skips."""
+    flow = context.flow
+    whole = flow.variables[tree.root(target)]
+    starts = [flow.owners[one] for one in whole.targets if one not in whole.uses]
+    loops = [x for x in flow.loops[node] if not any(x in flow.loops[one] for one in starts)]
+    parts = [one for subscript in getattr(target, "arguments", ()) for one in subscript.walk()]
+    counters = {flow.variables[one] for one in parts if one in flow.variables}
+    if not isinstance(target, tree.Step) or whole in counters or tree.End in map(type, parts):
+        return True
+    owners = {flow.owners[one]: variable for variable in counters for one in variable.targets}
+    resets = [one for one, variable in owners.items() if not _adds_to(context, one, variable)]
+    for owner in owners:
+        is_loop = owner in loops and isinstance(owner, tree.For)
+        if is_loop or (owner not in resets and flow.loops[owner]):
+            block = getattr(owner, "body", flow.blocks[owner])
+            skips = (getattr(x, "keyword", "") == "continue" for one in block for x in one.walk())
+            if any(skips) or not _always_runs(block, {node, *others}):
+                return False
+    return (bool(counters) or not loops) and all(
+        loop in owners or not any(loop in flow.ancestors[one] for one in resets) for loop in loops
+    )
+
+
+def _adds_to(context: Context, node: tree.Statement, variable: Variable) -> bool:
+    match node:
+        case tree.Assign(_, tree.Operation("plus", operands)):
+            return variable in map(context.flow.variables.get, operands)
+    return False
 
 
 def _suits_a_list(context: Context, node: tree.Assign, items: str) -> bool:

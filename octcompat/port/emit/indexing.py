@@ -18,7 +18,7 @@ from octcompat.port.emit.code import (
     written,
 )
 from octcompat.port.emit.context import Context, Gap, inner
-from octcompat.port.emit.growth import growths
+from octcompat.port.emit.growth import growths, moves_on
 from octcompat.port.emit.numbers import range_bounds
 from octcompat.port.emit.templates import Operand, operand_cases, spell
 from octcompat.port.kinds import Kind
@@ -278,7 +278,8 @@ def assigned_member(context: Context, target: tree.Step, base: Code, value: Code
     base = replace(base, kinds=frozenset(k for k in base.kinds if k.type != "nothing"))
     if growths(context, target) == {"one"} and isinstance(target, tree.Braces):
         is_row = base.is_always("cell", "sre") and context.value(target.arguments[0]).is_scalar
-        return f"{base}.append({value})" if is_row and len(target.arguments) == 1 else None
+        is_next = len(target.arguments) == 1 and moves_on(context, context.statement, target, ())
+        return f"{base}.append({value})" if is_row and is_next else None
     if isinstance(target, tree.Braces) and growths(context, target) != {""}:
         return None
     place = _member(context, target, base)

@@ -374,6 +374,8 @@ def _built_in(
     target = context.statement.targets[0] if isinstance(context.statement, tree.Assign) else node
     if name == "load" and _is_loaded_flat(context, context.flow.variables.get(target)):
         return Code(call("oc.load", *map(context.value, arguments)), kinds)
+    if name == "load" and _has(context, node, "real", "rcm"):
+        return Code(call("oc.load", *map(context.value, arguments)), kinds, FLAT, is_int=False)
     if name == "readtable" and count == 1:
         return Code(call("oc.readtable", context.value(arguments[0])), kinds)
     if name == "categorical" and count == 1:

@@ -90,6 +90,8 @@ def _from_table(context: Context, name: str) -> Rule:
         if name == "mtimes" and context.level and all(map(Operand.fits, operands, "rk")):
             is_whole = result.is_whole and all(one.kind.is_whole for one in operands)
             yield from ["core.dot({0}, {1})"] * (not is_whole)
+        if name == "mldivide" and operands[0].kind.is_square and not context.level:
+            yield from ["np.linalg.solve({0}, {1})"] * (operands[1].shape in "cm")
         if name in ("eq", "ne") and all(one.kind[:2] == ("text", "s") for one in operands):
             yield "{0} == {1}" if name == "eq" else "{0} != {1}"
         for kinds, template, is_exact in row.spellings:

@@ -154,7 +154,11 @@ class Statements(Assignments):
             else:
                 text = comment(node.text)
                 if not (node.is_trailing and last_line == node.place.line):
-                    lines.append(Line(text))
+                    # Its statement has left no line, so the comment says what it was about.
+                    about = (
+                        comment(f" ({node.before})") if node.is_trailing and node.before else "#"
+                    )
+                    lines.append(Line(about + text[1:]))
                     continue
                 _add_remark(lines, text, self._room(node))
                 last_line = -1

@@ -45,7 +45,10 @@ class _Parser(ExpressionParser):
             self.skip()
             found += self._inner_comments()
             if self.is_at_comment():
-                found += self.comments(is_trailing=is_after_code)
+                before = found[-1].place.source if found and is_after_code else ""
+                found += (notes := self.comments(is_trailing=is_after_code))
+                for note in notes:
+                    note.before = before.rstrip(";,")
             elif self.peek() == "\n":
                 if self.take(_EMPTY_LINE):
                     found.append(tree.Comment(self.place(self.at), None))

@@ -142,10 +142,14 @@ Block: TypeAlias = list[Statement]
 
 @dataclass(eq=False)
 class Comment(Statement):
-    """`text` follows the first comment sign. It is None for an empty line."""
+    """`text` follows the first comment sign. It is None for an empty line.
+
+    `before` is the statement that a trailing comment follows.
+    """
 
     text: str | None
     is_trailing: bool = False
+    before: str = ""
 
 
 @dataclass(eq=False)
