@@ -306,7 +306,7 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
     found = compare(original, trial.run, renamed=renamed, lenient=True)
     lines = original.printed.count("\n")
     if not (found.compared or original.printed or trial.run.printed or trial.run.failure):
-        report.detail = "it prints nothing and leaves no variables."
+        report.detail = "both ran to the end, but they print nothing and leave no variables."
         return
     report.verdict = found.verdict
     counts = f"{_counted(found.compared, 'variable')} and {_counted(lines, 'printed line')}"

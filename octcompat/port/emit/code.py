@@ -134,6 +134,13 @@ def _tidied(node: ast.AST) -> ast.AST:
         ):
             opposite = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn}[type(sign)]
             return ast.Compare(left, [opposite()], rest)
+        case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("bool"), [test])):
+            return ast.UnaryOp(ast.Not(), test)
+        case ast.Subscript(
+            ast.Call(ast.Attribute(ast.Name("np"), "zeros" | "ones") as maker, [count], []),
+            ast.Constant(None),
+        ) if not isinstance(count, ast.Tuple | ast.Attribute):
+            return ast.Call(maker, [ast.Tuple([ast.Constant(1), count])], [])
         case ast.UnaryOp(ast.Not(), ast.Compare(left, [ast.IsNot()], rest)):
             return ast.Compare(left, [ast.Is()], rest)
     return node

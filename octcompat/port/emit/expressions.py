@@ -188,10 +188,10 @@ class Expressions(Calls):
             return call("core.truth", self._elementwise(node))
         tests = [self.condition(one) for one in sides]
         sign = ast.And() if node.name == "and" else ast.Or()
-        made = ast.BoolOp(sign, [])
-        for test in tests:
-            is_same = isinstance(test, ast.BoolOp) and type(test.op) is type(sign)
-            made.values += test.values if is_same else [test]  # type: ignore[attr-defined]
+        # `ast.unparse` would bracket every test after the first, so they are joined here.
+        mixed = [x for x in tests if isinstance(x, ast.BoolOp) and type(x.op) is not type(sign)]
+        texts = [f"({ast.unparse(x)})" if x in mixed else ast.unparse(x) for x in tests]
+        made = ast.BoolOp(sign, [ast.Name(f" {node.name} ".join(texts))])
         is_logical = all(
             self.value(one).is_always("logical") or not self.value(one).is_scalar for one in seen
         )

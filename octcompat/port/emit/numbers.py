@@ -28,6 +28,7 @@ from octcompat.port.syntax import tree
 
 # Whole numbers add and multiply without rounding, in any order.
 _EXACT_IF_WHOLE = ("sum", "sumsq", "mean", "prod", "mtimes", "dot", "trace", "mod", "power")
+_SAFE_ON_SCALARS = ("lt", "le", "gt", "ge", "eq", "ne", "plus", "minus", "mtimes")
 _SKIP_NAN = ("max", "min", "unique", "median", "ismember", "setdiff", "any", "sign")
 # These treat a row and a column alike, so `core` can be given a 1-D column.
 _EITHER_WAY = ("round", "mod", "rem", "nthroot", "erf", "mode", "range", "factorial", "gamma")
@@ -240,6 +241,8 @@ def plain(
         return made
     if name in ("rand", "randn", "randi", "randperm", "rng"):
         return _drawn(context, node, name, codes) if context.level < Level.GENERAL else None
+    if not context.cases(node) and (made := _of_scalars(context, node, name, codes)):
+        return made
     if not context.cases(node):
         is_named_value = not codes and name in core.FUNCTIONS
         rows = [x for x in core.FUNCTIONS[name].spellings if not x.kinds] if is_named_value else []
@@ -268,6 +271,20 @@ def plain(
     return (
         spell(context, node, codes, _from_table(context, name)) if name in core.FUNCTIONS else None
     )
+
+
+def _of_scalars(context: Context, node: tree.Node, name: str, codes: Sequence[Code]) -> Code | None:
+    """A comparison or a sum in the part of a condition that the run never needed."""
+    is_test = isinstance(context.statement, tree.Branch | tree.While)
+    if not (is_test and name in _SAFE_ON_SCALARS and context.level < Level.GENERAL):
+        return None
+    is_branch = isinstance(context.statement, tree.Branch)
+    owner = context.flow.ancestors[context.statement][-1] if is_branch else context.statement
+    if not (context.is_reached(owner) and all(x.is_scalar and x.is_always("real") for x in codes)):
+        return None
+    kind = Kind("real") if name in ("plus", "minus", "mtimes") else Kind("logical", is_whole=True)
+    syntax = fill(core.FUNCTIONS[name].spellings[0].template, *codes)
+    return Code(syntax, frozenset({kind}), node=node)
 
 
 def _needs_float_base(context: Context, node: tree.Node, codes: Sequence[Code]) -> bool:

@@ -105,10 +105,11 @@ def _stand_in(operand: Operand, is_int: bool, size: int, is_subscript: bool) -> 
 
 @functools.cache
 def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held | None:
-    size, is_indexing = 1 if "reshape" in template else 2, "[{1}" in template or "ix_" in template
+    size = 1 if "reshape" in template else 2
+    is_indexing = template.startswith(("{0}[", "{0}.T[", "{0}.T.flat[", "np.delete"))
     values = [
         _stand_in(x, x.is_int or (x.is_int is None and as_ints and x.kind.is_whole), size,
-                  k > 0 and (is_indexing or "delete" in template or "], " in template[:9]))
+                  k > 0 and is_indexing)
         for k, x in enumerate(operands)
     ]  # fmt: skip
     # Whether `ravel` gives a view depends on the order in memory, so both are tried.
