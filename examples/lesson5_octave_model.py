@@ -27,7 +27,7 @@ print("predictors:", ", ".join(Mdl.PredictorNames))
 # tell any two doubles apart: these scores are Octave's, to the last bit.
 
 # %%
-flowers = pd.DataFrame(
+T = pd.DataFrame(
     {
         "PetalLength": [1.5, 4.9, 6.0],
         "PetalWidth": [0.2, 1.6, 2.2],
@@ -35,7 +35,7 @@ flowers = pd.DataFrame(
         "SepalWidth": [3.4, 2.8, 3.0],
     }
 )
-labels, scores = oc.predict(Mdl, flowers, nargout=2)
+labels, scores = oc.predict(Mdl, T, nargout=2)
 for i, label in enumerate(labels):
     print(f"flower {i + 1}: {label:<10} with score {scores[i].max():.17g}")
 

@@ -43,14 +43,14 @@ for i, label in enumerate(labels):
 # miles per gallon from weight and horsepower.
 
 # %%
-net = oc.load(here / "data" / "cars_net.mat").net
+shallow = oc.load(here / "data" / "cars_net.mat").net
 x = np.array([[2000, 3000, 4500], [70, 110, 200]])
-for (weight, power), mpg in zip(x.T, net(x)[0], strict=True):
-    print(f"{weight} lb and {power} hp: {mpg:.8f} mpg")
+for (weight, power), estimate in zip(x.T, shallow(x)[0], strict=True):
+    print(f"{weight} lb and {power} hp: {estimate:.8f} mpg")
 
 # %%
 cars = oc.load("carsmall")
-plt.scatter(cars.MPG, oc.sim(net, [cars.Weight, cars.Horsepower])[0])
+plt.scatter(cars.MPG, oc.sim(shallow, [cars.Weight, cars.Horsepower])[0])
 plt.axline((20, 20), slope=1, color="gray")
 plt.xlabel("measured mpg")
 plt.ylabel("predicted mpg")

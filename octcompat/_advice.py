@@ -27,8 +27,7 @@ _INSTEAD = {
     "fitcauto fitrauto bayesopt": "fitcnet or fitrnet with OptimizeHyperparameters, or Optuna",
     "kmeans": "sklearn.cluster.KMeans",
     "linkage dendrogram": "scipy.cluster.hierarchy",
-    "pdist pdist2 squareform": "scipy.spatial.distance",
-    "princomp": "sklearn.decomposition.PCA",
+    "princomp": "octcompat.core.pca",
     "tsne": "sklearn.manifold.TSNE",
     "feedforwardnet fitnet newff newfit cascadeforwardnet": (
         f"octcompat.fitrnet to train such a network; {_BRING_A_NETWORK}"
@@ -39,38 +38,30 @@ _INSTEAD = {
         "octcompat.fitcnet, octcompat.fitrnet or octcompat.mlp for fully connected layers, and "
         "PyTorch or Keras for any others"
     ),
-    "mapminmax rescale": "sklearn.preprocessing.MinMaxScaler",
-    "mapstd normalize": "octcompat.zscore",
-    "dummyvar onehotencode ind2vec": "pandas.get_dummies",
+    "mapstd": "octcompat.zscore",
+    "onehotencode": "pandas.get_dummies",
     "crossvalind": "octcompat.cvpartition",
     "rocmetrics roc": "octcompat.perfcurve",
     "plotroc": "octcompat.plot.roc_curve",
     "plotconfusion": "octcompat.confusionchart",
     "confusion classperf": "octcompat.confusionmat",
-    "table array2table cell2table struct2table timetable dataset": "pandas.DataFrame",
-    "table2array": "DataFrame.to_numpy",
-    "categorical": "pandas.Categorical",
+    "timetable dataset": "pandas.DataFrame",
     "datetime": "pandas.to_datetime",
-    "rmmissing": "DataFrame.dropna",
     "fillmissing": "DataFrame.fillna",
     "grpstats groupsummary": "DataFrame.groupby",
-    "tabulate crosstab": "pandas.crosstab",
-    "writetable writematrix csvwrite dlmwrite": "DataFrame.to_csv, or numpy.savetxt",
-    "csvread dlmread xlsread importdata": "octcompat.readmatrix or octcompat.readtable",
+    "crosstab": "pandas.crosstab",
     "saveLearnerForCoder loadLearnerForCoder": "octcompat.savemodel and octcompat.loadmodel",
     "RandStream": "octcompat.Stream(seed, dialect='matlab')",
-    "mvnrnd poissrnd binornd": "numpy.random.Generator, with other numbers",
-    "normpdf normcdf norminv ttest ttest2 anova1": "scipy.stats",
+    "poissrnd binornd": "numpy.random.Generator, with other numbers",
+    "ttest ttest2 anova1": "scipy.stats",
     "system unix dos shell_cmd popen popen2 exec": "subprocess.run",
     "eval evalc evalin assignin who whos inputname": "a dict, or a function with arguments",
     "urlread urlwrite webread websave": "urllib.request",
     "syms sym solve subs int vpa": "sympy",
-    "quadprog qp sqp linprog glpk lsqnonlin lsqcurvefit fsolve": "scipy.optimize",
+    "fmincon quadprog qp sqp linprog glpk lsqnonlin lsqcurvefit fsolve": "scipy.optimize",
     "ode45 ode23 lsode quadgk integral2": "scipy.integrate",
     "keyboard": "breakpoint()",
     "ginput waitforbuttonpress": "matplotlib.pyplot.ginput",
-    "fminunc fminsearch fmincon": "scipy.optimize.minimize",
-    "figure subplot scatter histogram heatmap": "matplotlib.pyplot",
 }
 _BY_NAME = {name: advice for names, advice in _INSTEAD.items() for name in names.split()}
 
@@ -87,11 +78,12 @@ def advice_for(name: str, own_names: Collection[str]) -> str:
         return ""
     if importlib.util.find_spec(f"octcompat.{name}"):
         return f" Import octcompat.{name} first."
-    core_names = getattr(importlib.import_module("octcompat.core"), "__all__", ())
-    if name in core_names:
-        return f" It is in octcompat.core: from octcompat.core import {name}"
+    for home in ("octcompat.core", "octcompat.plot.figures"):
+        if name in importlib.import_module(home).__all__:
+            return f" It is in {home}: from {home} import {name}"
     if name in _BY_NAME:
         return f" octcompat has no {name}. Use {_BY_NAME[name]}."
+    core_names = importlib.import_module("octcompat.core").__all__
     paths = {other.lower(): f"core.{other}" for other in core_names}
     paths |= {other.lower(): other for other in own_names}
     nearest = difflib.get_close_matches(name.lower(), paths, n=1, cutoff=0.75)

@@ -20,8 +20,7 @@ from octcompat._octave.checks import Checks, WeightTexts, as_weights, require_sa
 from octcompat._octave.limits import import_extra
 from octcompat._octave.values import Floats, Integers
 from octcompat._random import Stream
-from octcompat._training.refitting import rescued_and_folded
-from octcompat._training.rescue import Advice, Run, scaled
+from octcompat._training.rescue import Advice, Run, rescued_and_folded, scaled
 from octcompat._training.solving import FULL_LENGTH, divergence_notice, require_network_memory
 from octcompat._training.trained import Predictor, Trained, training_curve
 from octcompat.models import fit_bare_network

@@ -37,7 +37,8 @@ def test_the_public_names_are_these():
         ("trainNetwork", "octcompat.fitcnet"),
         ("feedforwardnet", "octcompat.fitrnet"),
         ("princomp", "PCA"),
-        ("table", "pandas.DataFrame|octcompat.core"),
+        ("table", "from octcompat.core import table"),
+        ("subplot", "from octcompat.plot.figures import subplot"),
         ("fitcnett", "nearest name is octcompat.fitcnet"),
         ("kfoldloss", "nearest name is octcompat.kfoldLoss"),
         ("zzyzx", "'zzyzx'.$"),
@@ -58,7 +59,8 @@ def test_a_core_function_says_where_it_is(monkeypatch):
 
 
 def test_advice_names_only_what_exists():
-    assert not set(_advice._BY_NAME) & set(oc.__all__)
+    figures = pkgutil.resolve_name("octcompat.plot.figures")
+    assert not set(_advice._BY_NAME) & {*oc.__all__, *oc.core.FUNCTIONS, *figures.FUNCTIONS}
     paths = re.findall(
         r"\b(?:octcompat|sklearn|scipy|pandas|numpy)\.[\w.]*\w", str(_advice._INSTEAD)
     )

@@ -17,6 +17,7 @@ from octcompat._engine import batch
 from octcompat._engine.codes import Activation, Loss
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
+from octcompat._octave.errors import warn
 from octcompat._octave.values import Floats, Mask
 
 # Shares of a constant predictor's loss: below the first a fit has learnt, at the second it has not.
@@ -248,3 +249,18 @@ def _mean_loss(network: Network, problem: Problem) -> float:
     shares = problem.shares()
     total = batch.BatchPass(network, problem, scales=shares).score()[0]
     return total / len(problem.X) if shares is None else total
+
+
+def rescued_and_folded(
+    caller: str, first: Trial, retrain: Callable[[Scaling], Trial], advice: Advice,
+    *, may_rescale: bool = True,
+) -> tuple[Trial, Scaling]:  # fmt: skip
+    """`rescue` for a network that takes raw data: the scaling added is folded into its weights."""
+    shares = first.problem.shares()
+    cures = rescalings(first, inputs=may_rescale, responses=may_rescale, shares=shares)
+    run, added, notice = rescue(first, cures, retrain, advice)
+    if notice:
+        warn(f"{caller}: {notice}")
+    added.fold_inputs(run.network.matrix(0))
+    added.fold_responses(run.network.matrix(len(run.network.activations) - 1))
+    return run, added

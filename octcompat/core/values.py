@@ -18,7 +18,8 @@ from octcompat._octave.errors import OctaveError
 from octcompat._octave.limits import require_memory
 from octcompat._octave.values import as_real_array, is_pandas
 from octcompat.io import StructArray
-from octcompat.io._values import char_array, char_matrix, char_rows, decode, struct
+from octcompat.io._values import Cell as Cell
+from octcompat.io._values import char_array, char_matrix, char_rows, decode, elements_of, struct
 
 # Any Octave value. Its class and size are known only at run time, as in Octave.
 Value: TypeAlias = Any
@@ -44,10 +45,6 @@ _NAMES = {dtype.char: name for name, dtype in CLASSES.items()} | {"D": "double",
 _NUMBERS = (int, float, complex, np.number, np.bool_)
 _MOST_DIMENSIONS = 32  # half of NumPy's, since `repmat` works in twice as many
 REAL_SCALARS = frozenset((float, int, np.float64, np.int64))
-
-
-class Cell(list[Value]):
-    """A cell of one row. It is a list that stays a cell even when it holds only numbers."""
 
 
 @dataclass(eq=False)
@@ -120,15 +117,9 @@ def canonical(x: Value) -> Value:
     """Any value in the form that users get, without copying it."""
     if x is None:
         return np.empty((0, 0))
-    is_settled = type(x) in (
-        str,
-        np.float64,
-        Cell,
-        SimpleNamespace,
-        StructArray,
-        String,
-    ) or callable(x)
-    return x if is_settled or is_pandas(x, "DataFrame", "Categorical") else value(array(x))
+    is_settled = type(x) in (str, np.float64, Cell, SimpleNamespace, StructArray, String)
+    is_kept = is_settled or callable(x) or is_pandas(x, "DataFrame", "Categorical")
+    return x if is_kept else value(array(x))
 
 
 def trimmed(shape: Sequence[int]) -> Shape:
@@ -229,10 +220,7 @@ def structs(items: Sequence[Value], shape: Shape, names: Iterable[str]) -> Array
     return cells(items, shape, np.dtype(object, metadata={"fields": tuple(names)}))
 
 
-def elements(a: Array) -> list[Value]:
-    """The elements, column by column."""
-    found: list[Value] = a.ravel("F").tolist()
-    return found
+elements = elements_of
 
 
 def fields_of(x: Value) -> Mapping[str, Value]:

@@ -21,8 +21,7 @@ from octcompat._octave.limits import require_memory
 from octcompat._octave.values import as_real_scalar
 from octcompat._random import RngArgument, Stream, resolve_stream
 from octcompat._training.progress import Progress
-from octcompat._training.refitting import rescued_and_folded
-from octcompat._training.rescue import Advice, Run
+from octcompat._training.rescue import Advice, Run, rescued_and_folded
 from octcompat._training.solving import divergence_notice, require_network_memory
 from octcompat.dropout import options
 from octcompat.dropout.data import Data, Rows

@@ -16,6 +16,7 @@ from octcompat.io._values import (
     MAX_DEPTH,
     MAX_DIMENSIONS,
     Array,
+    Cell,
     FileError,
     FunctionHandle,
     Map,
@@ -170,7 +171,7 @@ def make_exact(value: Any, level: Level) -> Any:
         return struct(_exact_fields(fields, level))
     if isinstance(value, StructArray):
         return _exact_struct_array(value, level)
-    if isinstance(value, list) and type(value).__name__ == "Cell":  # core's, which lies above
+    if isinstance(value, Cell):
         return cell(_exact_elements(value, level), None if value else (0, 0))
     if isinstance(value, list | tuple | range):
         return _exact_sequence(value, level)

@@ -52,6 +52,10 @@ class FunctionHandle(str):
         return self[1:].lstrip().startswith("(")
 
 
+class Cell(list[Any]):
+    """A cell of one row. It is a list that stays a cell even when it holds only numbers."""
+
+
 class StructArray(list[Any]):
     """An Octave struct array: a list of `SimpleNamespace`, in the order `s(1)`, `s(2)`, ...
 
@@ -182,7 +186,7 @@ def cell(elements: Sequence[Any], shape: Shape | None = None) -> Array:
 
 
 def elements_of(array: Array) -> list[Any]:
-    """The elements of a cell, column by column."""
+    """The elements, column by column."""
     elements: list[Any] = array.ravel(order="F").tolist()
     return elements
 

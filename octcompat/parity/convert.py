@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from octcompat import io
 from octcompat._octave.values import as_struct, is_pandas, is_table
-from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value, decode_text
+from octcompat.io._values import decode
+from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value
 
 Record = TypeVar("Record")
 _CLASS_OF_DTYPE = {dtype: kind for kind, dtype in NUMBER_TYPES.items()}
@@ -157,7 +158,7 @@ def to_exact(value: Value) -> Any:
         return np.array(value.array, order="C")
     if value.kind == "char":
         is_text = value.shape == (0, 0) or (value.shape == (1, value.size) and value.size)
-        return decode_text(value.array.tobytes()) if is_text else value.array.view("S1")
+        return decode(value.array.tobytes()) if is_text else value.array.view("S1")
     if value.kind == "cell":
         return io.cell([to_exact(item) for item in value.items], value.shape)
     if value.kind == "struct":

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from octcompat.io._values import decode, encode
+
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 NUMBER_TYPES: dict[str, np.dtype[Any]] = {
     "double": np.dtype("f8"),
@@ -95,14 +97,6 @@ class Value:
         return replace(self, items=tuple(map(change, self.items)), fields=fields)
 
 
-def decode_text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
-def encode_text(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
 def digest_of(array: NDArray[Any]) -> str:
     """A fingerprint of an array's bits, in which every NaN counts as the same."""
     if array.dtype.kind == "f":
@@ -176,7 +170,7 @@ def from_json(node: Mapping[str, Any], fetch: Callable[[Any], bytes] = base64.b6
 def _pack(kind: str, data: NDArray[Any]) -> bytes:
     if kind != "cellstr":
         return data.tobytes(order="F")
-    texts = [encode_text(text) for text in data.ravel(order="F")]
+    texts = [encode(text) for text in data.ravel(order="F")]
     return np.array([len(text) for text in texts], np.uint32).tobytes() + b"".join(texts)
 
 
@@ -185,4 +179,4 @@ def _unpack(kind: str, data: bytes, count: int) -> NDArray[Any]:
         return np.frombuffer(data, np.uint8 if kind == "char" else NUMBER_TYPES[kind])
     ends = (4 * count + np.cumsum(np.frombuffer(data, np.uint32, count), dtype=np.int64)).tolist()
     starts = [4 * count, *ends]
-    return np.array([decode_text(data[a:b]) for a, b in zip(starts, ends, strict=False)], object)
+    return np.array([decode(data[a:b]) for a, b in zip(starts, ends, strict=False)], object)

@@ -21,7 +21,8 @@ INTRODUCTION = """\
 
 octcompat gives what GNU Octave 11 with statistics 2.0 gives, except in the cases below. In most of
 them Octave crashes or is silently wrong. Where [`octcompat parity`](parity.md) sees such a call
-differ, it reports a *known difference*.
+differ, it reports a *known difference*. What is odd but the same as Octave is listed with the
+[models](models.md#surprises-kept-from-octave) and the [partitions](statistics.md#cvpartition).
 """
 
 
@@ -41,8 +42,7 @@ def differences_page():
             names = ", ".join(f"`{name.removeprefix('set.')}`" for name in row.functions.split())
             lines.append(_row(names or "any", row.given, row.octave, row.ours))
         lines.append("")
-    lines += ["## Odd, but the same as Octave\n", *(f"- {text}" for text in known.ODDITIES)]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def setting(octave):

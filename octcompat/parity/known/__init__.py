@@ -31,17 +31,6 @@ SECTIONS: dict[str, tuple[Known, ...]] = {
 }
 KNOWN = tuple(known for section in SECTIONS.values() for known in section)
 
-# Odd but valid: octcompat does as Octave does.
-ODDITIES = (
-    "`grp2idx` and `confusionmat` order text labels by first appearance, while a model's "
-    "`ClassNames` is sorted.",
-    "`cvpartition(98, 'KFold', 2)` gives folds of 50 and 48.",
-    "`Cost` does not affect `predict`.",
-    "`Prior` reweights training, `resubLoss` and `edge`, but not `loss`.",
-    "A row with a missing predictor, or a level that training did not see, gets NaN scores and the "
-    "likeliest class, or the median response.",
-)
-
 # The variables that the examples use.
 EXAMPLE_DATA = """
 X = reshape (mod (7 * (1:24), 11), 12, 2) / 4; Y = repmat ([1; 2; 3], 4, 1); y = X * [1; 2];

@@ -9,10 +9,11 @@ from typing import Any, Self
 
 from octcompat._octave.errors import OctaveError
 from octcompat._random import Stream
+from octcompat.io._values import decode
 from octcompat.parity.convert import cell, to_octave, to_python, to_record
 from octcompat.parity.live.launching import Bridge, check_versions, checked_command, find_octave
 from octcompat.parity.live.random_state import RandomState, read_state, write_state
-from octcompat.parity.values import Value, decode_text, from_json, to_json
+from octcompat.parity.values import Value, from_json, to_json
 
 _START_SECONDS = 120
 _SET_UP = """
@@ -148,7 +149,7 @@ class Octave:
             scratch = os.path.join(bridge.scratch_folder, "printed")
             request = to_octave({"folder": os.getcwd(), "scratch": scratch, "jobs": batch})
             reply = bridge.exchange(json.dumps(to_json(request)).encode(), self.timeout)
-        nodes = json.loads(decode_text(reply))
+        nodes = json.loads(decode(reply))
         return [Outcome.from_octave(from_json(node)) for node in nodes]
 
     def _start(self) -> Bridge:

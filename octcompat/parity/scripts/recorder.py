@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from octcompat import core
+from octcompat.io._values import decode
 from octcompat.parity import libm
 from octcompat.parity.calls import Call, counterpart
 from octcompat.parity.convert import to_octave, to_python, to_record
@@ -25,7 +26,7 @@ from octcompat.parity.scripts.shadows import (
     RANDOM_FUNCTIONS,
     write_shadows,
 )
-from octcompat.parity.values import Value, decode_text, from_json
+from octcompat.parity.values import Value, from_json
 
 RANDOM_CALLS_PER_LINE = 1000
 CORE_CALLS_PER_LINE = 10
@@ -120,7 +121,7 @@ class Recorder:
         except (OctaveCrash, TimeoutError) as ending:
             error = str(ending)
         with log.open("rb") as lines:  # a crash may cut the last line short
-            logged = [from_json(json.loads(decode_text(x))) for x in lines if x.endswith(b"\n")]
+            logged = [from_json(json.loads(decode(x))) for x in lines if x.endswith(b"\n")]
         events = [(to_python(event["event"]), event) for event in logged]
         for kind, event in events:
             if kind == "exiting":
@@ -162,7 +163,7 @@ def _calls(events: Iterable[tuple[str, Value]], printed: Path, script: Path) -> 
             calls.append({**(event.fields or {}), "file": _file(event, script), "crashed": True})
         elif kind == "result":
             start, end = map(int, to_python(event["span"]))
-            text = decode_text(output[start:end]) + to_python(event["shown"])
+            text = decode(output[start:end]) + to_python(event["shown"])
             content = event["content"] if event["content"].size else calls[-1]["content"]
             calls[-1].update(event.fields or {}, crashed=False, printed=text, content=content)
     return [to_record(Call, to_octave(call)) for call in calls]
