@@ -5,6 +5,8 @@ theme:
 validation:
   omitted_files: warn
   anchors: warn
+hooks:
+  - scripts/reference_tables.py
 plugins:
   - search
   - mkdocstrings:

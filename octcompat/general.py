@@ -18,7 +18,7 @@ from octcompat import workspace
 from octcompat._octave.calls import octave_arity
 from octcompat.core import FUNCTIONS as _CORE
 from octcompat.core import Function
-from octcompat.core.environment import from_exact, throughout, to_exact
+from octcompat.core.environment import loaded, throughout, to_exact
 from octcompat.core.indexing import field
 from octcompat.core.objects import adapted, is_object
 from octcompat.core.values import Value, canonical, object_class
@@ -57,7 +57,7 @@ def _is_export(x: object) -> bool:
 
 def load(path: Value, *names: Value) -> Value:
     """`core.load`, which also reads models."""
-    found = from_exact(workspace.load(path, *names, squeeze=False))
+    found = loaded(workspace.load, path, *names)
     return throughout(
         found, lambda x: adapted(x) if _is_export(x) else x if isinstance(x, str) else canonical(x)
     )

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 from pathlib import Path
 
 import matplotlib
@@ -88,3 +89,13 @@ def test_reference_covers_every_public_name():
     text = "".join(page.read_text() for page in (ROOT / "docs" / "reference").glob("*.md"))
     listed = set(re.findall(r"^::: octcompat\.(\w+)$", text, re.M))
     assert set(octcompat.__all__) - listed <= set(octcompat.plot.__all__)
+
+
+@pytest.mark.parametrize(
+    ("page", "module"), [("core", "core"), ("core", "general"), ("figures", "plot.figures")]
+)
+def test_reference_covers_the_tables_of_functions(page, module):
+    hook = runpy.run_path(str(ROOT / "scripts" / "reference_tables.py"))["on_page_markdown"]
+    text = hook((ROOT / "docs" / "reference" / f"{page}.md").read_text("utf-8"))
+    for row in importlib.import_module(f"octcompat.{module}").FUNCTIONS.values():
+        assert f"\n| `{row.attribute}` | " in text

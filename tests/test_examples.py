@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 import octcompat as oc
+from octcompat.cli import main
 from octcompat.parity import libm
 from tests.io.matlab import write
 from tests.models.matlab_layout import session
@@ -132,3 +133,9 @@ def test_the_examples_of_the_page_on_matlab_run(tmp_path, monkeypatch):
     blocks, page = re.findall(r"(?s)```py\n(.*?)```", text), {}
     exec("\n".join(blocks), page)
     assert (len(page["labels"]), len(page["networks"]), page["mpg"].shape) == (150, 1, (1, 2))
+
+
+@pytest.mark.parametrize("lesson", LESSONS[4:])
+def test_the_halves_use_no_name_for_two_things(lesson, octave):
+    skip_unless_libraries_agree(libm.probe_octave(octave))
+    assert main(["parity", *(str(EXAMPLES / f"{lesson}.{end}") for end in ("m", "py"))]) == 0

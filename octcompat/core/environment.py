@@ -236,13 +236,16 @@ def to_exact(x: Value) -> Value:
     return throughout(x, leaf)
 
 
+def loaded(read: Callable[..., Value], *words: Value) -> Value:
+    """What a `load` reads, given a path and names among which may stand a format."""
+    kept = [x for x in words if not (isinstance(x, str) and x in _FORMATS)]
+    return from_exact(read(*(kept or words), squeeze=False))
+
+
 @function()
 def load(path: Value, *names: Value) -> Value:
     """`octcompat.load`, with columns that stay n x 1."""
-    path, *rest = [x for x in (path, *names) if not (isinstance(x, str) and x in _FORMATS)] or [
-        path
-    ]
-    return from_exact(io.load(path, *rest, squeeze=False))
+    return loaded(io.load, path, *names)
 
 
 @function(0)

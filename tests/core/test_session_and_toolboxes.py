@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import octcompat as oc
-from octcompat import core
+from octcompat import core, general
 from tests.octave_parity.core_calls import without_packages
 
 
@@ -222,6 +222,7 @@ def test_options_of_delimited_files():
     core.dlmwrite("a.txt", [2, 3], "\t", "-append")
     assert core.fileread("a.txt") == "1\t3.14\n2\t3\n"
     assert_array_equal(core.load("-ascii", "a.txt"), [[1, 3.14], [2, 3]])
+    assert_array_equal(general.load("-ascii", "a.txt"), [[1, 3.14], [2, 3]])
     core.csvwrite("a.csv", core.magic(3))
     assert_array_equal(core.csvread("a.csv", 1, 0, [1, 0, 2, 1]), [[3, 5], [4, 9]])
 
