@@ -36,7 +36,7 @@ def test_the_public_names_are_these():
         ("fitctree", "DecisionTreeClassifier"),
         ("trainNetwork", "octcompat.fitcnet"),
         ("feedforwardnet", "octcompat.fitrnet"),
-        ("princomp", "PCA"),
+        ("princomp", "octcompat.core.pca"),
         ("table", "from octcompat.core import table"),
         ("subplot", "from octcompat.plot.figures import subplot"),
         ("fitcnett", "nearest name is octcompat.fitcnet"),

@@ -36,8 +36,11 @@ _JOINING = ("horzcat", "vertcat", "cat", "union", "assign")
 _GIVING_ELEMENTS = (*_JOINING, "unique", "sort", "mode", "intersect", "setdiff", "min", "max")
 
 
-def _name(x: Value) -> str:
-    return str(x).lower() if isinstance(x, bool) else x if isinstance(x, str) else num2str(x)
+def category_name(x: Value) -> str:
+    """The name that Octave's `categorical` gives a value."""
+    if isinstance(x, bool | np.bool_):
+        return str(x).lower()
+    return str(num2str(x) if isinstance(x, int | float | complex) else x)
 
 
 def _labels(caller: str, x: Value) -> Value:
@@ -73,7 +76,9 @@ def categorical(x: Value, *more: Value, **options: Value) -> Value:
         levels = category_names(x)
     else:
         levels = sorted(level for level in set(elements(labels)) if level == level != "")
-    names = elements(texts("categorical", more[1])) if count > 1 else list(map(_name, levels))
+    names = (
+        elements(texts("categorical", more[1])) if count > 1 else list(map(category_name, levels))
+    )
     if not len(levels) == len(set(levels)) == len(names) or count > 2:
         raise OctaveError("categorical: give distinct values, and one name for each.")
     distinct = list(dict.fromkeys(names))
@@ -165,7 +170,7 @@ def string(x: Value) -> Value:
     labels = _labels("string", x)
     if labels.dtype.kind != "O" and labels.dtype != bool:
         labels = reals("string", labels)
-    return cells([String(_name(label)) for label in elements(labels)], labels.shape)
+    return cells([String(category_name(label)) for label in elements(labels)], labels.shape)
 
 
 def _spread(name: str, plain: _Plain, *args: Value, **options: Value) -> Value:

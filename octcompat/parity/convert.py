@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from octcompat import io
 from octcompat._octave.values import as_struct, is_pandas, is_table
+from octcompat.core.categoricals import category_name
 from octcompat.io._values import decode
 from octcompat.parity.values import NUMBER_TYPES, TIME_KINDS, Value
 
@@ -88,13 +89,6 @@ def _from_pandas(column: Any) -> Value:
             column.to_numpy(float, na_value=np.nan) if column.isna().any() else column.to_numpy()
         )
     return to_octave(np.where(column.isna(), "", column.to_numpy(object)))
-
-
-def category_name(category: object) -> str:
-    """The name that Octave's `categorical` gives a value."""
-    if isinstance(category, bool | np.bool_):
-        return str(category).lower()
-    return f"{category:g}" if isinstance(category, float) else str(category)
 
 
 def _from_sequence(items: list[Any]) -> Value:

@@ -111,7 +111,7 @@ def _converted(x: Any, root: str, inner: Callable[[object], object]) -> object:
         return x.toarray()
     if home.startswith("pandas") and hasattr(x, "to_numpy") and kind != "DataFrame":
         if getattr(x, "dtype", None) == "category":
-            from octcompat.parity.convert import category_name
+            from octcompat.core.categoricals import category_name
 
             x = x.map(category_name, na_action="ignore").astype(object)
         column = np.asarray(x)
