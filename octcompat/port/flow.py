@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from octcompat.port.lowering import as_call, assigned_names
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call, assigned_names
 
 Routine: TypeAlias = tree.Function | tree.Lambda  # a script is a function with no name
 _TAKES_COUNTS = ("zeros", "ones", "rand", "randn", "eye", "repmat", "reshape")

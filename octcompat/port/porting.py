@@ -16,12 +16,12 @@ from octcompat.parity import OctaveUnavailable
 from octcompat.port.check import Run, compare, run_octave
 from octcompat.port.emit.modules import Module, importable
 from octcompat.port.formatter import formatted, require_formatter
-from octcompat.port.lowering import as_call
 from octcompat.port.notebook import as_notebook
 from octcompat.port.program import BuiltIn
 from octcompat.port.report import Gap, Report
 from octcompat.port.sources import SearchPath, example_call
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 from octcompat.port.trials import Settings, Trial, Trials
 
 _LIBRARY = "functions"
@@ -274,12 +274,8 @@ def _notes(trials: Trials, trial: Trial) -> Iterator[str]:
         where = "where that matters" if trial.stage == 1 else "throughout"
         yield f"NumPy's rounding changed the results, so core's exact operations are used {where}."
     used = {one.name for one in trials.program.used_by(trial.script) if isinstance(one, BuiltIn)}
-    if any(
-        node in trials.program.joinings
-        for x in trials.statements(trial.script)
-        for node in x.walk()
-    ):
-        yield '"text" + x joins the two, as in MATLAB. Octave adds their character codes.'
+    routines = (trial.script, *trials.program.used_by(trial.script))
+    yield from sorted({x for one in routines for x in trials.program.notes.get(one, ())})
     for name in sorted(used.intersection(_OPTIMISERS)):
         yield f"{name} is SciPy's, another algorithm, so its numbers are not Octave's."
 

@@ -10,7 +10,8 @@ from octcompat import core
 from octcompat._advice import instead_of
 from octcompat.core.registry import NEEDS_STATISTICS
 from octcompat.port.flow import Flow
-from octcompat.port.lowering import Answers, Lowering
+from octcompat.port.lowering.expressions import Answers
+from octcompat.port.lowering.statements import Lowering
 from octcompat.port.sources import SearchPath, Source
 from octcompat.port.syntax import tree
 from octcompat.port.syntax.scanner import ScriptSyntaxError
@@ -69,7 +70,7 @@ class Program:
         self.callees: dict[tree.Node, tree.Function | BuiltIn] = {}
         self.gaps: dict[tree.Statement, list[str]] = {}
         self.packages: set[str] = set()
-        self.joinings: set[tree.Node] = set()  # each `+` that joins texts
+        self.notes: dict[tree.Function | BuiltIn, set[str]] = {}  # by routine
         self.built_ins = built_ins()
         self._waiting: list[tree.Function] = []
         sources = [one if isinstance(one, Source) else path.source(one) for one in files]
@@ -144,7 +145,7 @@ class Program:
             lowering = Lowering(routine, self.sources[routine], self.path, self.answers)
             routine.body = lowering.lowered()
             self.packages |= lowering.packages
-            self.joinings |= lowering.joinings
+            self.notes[routine] = lowering.notes
             self.flow.add(routine, self._resolve)
             for node in routine.walk():
                 if isinstance(node, tree.Unsupported):

@@ -21,9 +21,9 @@ from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.emit.expressions import Expressions
 from octcompat.port.flow import Variable
 from octcompat.port.kinds import Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 _COMPOUND = tree.For | tree.While | tree.If | tree.Try
 _LONGEST_REPEATED = 24  # characters of an expression that may be written twice

@@ -18,9 +18,9 @@ from octcompat.port.emit.code import (
 from octcompat.port.emit.context import Context, Gap, inner
 from octcompat.port.flow import Routine, Variable
 from octcompat.port.kinds import Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.program import CONSTANTS, BuiltIn
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 LOGICAL = frozenset({Kind("logical", is_whole=True)})
 _KEEP_ARGUMENTS = ("struct", "setfield", "deal", "subsasgn", "horzcat", "vertcat", "optimset")

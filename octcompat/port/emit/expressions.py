@@ -22,9 +22,9 @@ from octcompat.port.emit.code import (
 from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.flow import Variable
 from octcompat.port.kinds import Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 _COMPARISONS = {"lt": (0, "is"), "le": (1, "is"), "ge": (0, "is not"), "gt": (1, "is not")}
 

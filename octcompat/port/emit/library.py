@@ -25,9 +25,9 @@ from octcompat.port.emit.code import (
 from octcompat.port.emit.context import Context, Level
 from octcompat.port.flow import Variable
 from octcompat.port.kinds import Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 
 def _by_name(table: dict[str, str]) -> dict[str, str]:

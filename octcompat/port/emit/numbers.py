@@ -23,8 +23,8 @@ from octcompat.port.emit.code import (
 from octcompat.port.emit.context import Context, Level
 from octcompat.port.emit.templates import Operand, Rule, broadcast_alike, operand_cases, spell
 from octcompat.port.kinds import LARGE, Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 # Whole numbers add and multiply without rounding, in any order.
 _EXACT_IF_WHOLE = ("sum", "sumsq", "mean", "prod", "mtimes", "dot", "trace", "mod", "power")

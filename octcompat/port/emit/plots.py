@@ -16,8 +16,8 @@ from octcompat.plot.figures.words import Properties
 from octcompat.port.drawings import KEYED, OF_OURS
 from octcompat.port.emit.code import Code, Digits, as_int, call, converted, fill, flattened, listed
 from octcompat.port.emit.context import Context, Level
-from octcompat.port.lowering import as_call
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 Rule: TypeAlias = Callable[["_Call"], list[str]]
 _RULES: dict[str, Rule] = {}

@@ -8,8 +8,8 @@ from octcompat.core.formatting import unescaped
 from octcompat.port.emit.code import Code, as_int, call, fill
 from octcompat.port.emit.context import Context, Level
 from octcompat.port.kinds import Kind
-from octcompat.port.lowering import as_call
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 _PIECE = re.compile(r"%%|[^%]+|%(-?)([+ ]?0?)([1-9]\d{0,3})?(\.\d{0,2})?l?([diufeEgGs])|%")
 _TEXT = frozenset({Kind("text", "r", holds_text=True)})

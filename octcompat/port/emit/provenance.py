@@ -1,8 +1,8 @@
 """Which matrices Octave stores as diagonal ones. It says so when it shows them."""
 
 from octcompat.port.emit.context import Context
-from octcompat.port.lowering import as_call
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 _STAY_DIAGONAL = ("mtimes", "mrdivide", "mldivide", "transpose", "ctranspose", "uminus", "inv")
 

@@ -13,9 +13,10 @@ from octcompat.port.emit.code import FLAT, Code, Share, call, fill, integer, lis
 from octcompat.port.emit.context import Gap, Level, inner
 from octcompat.port.flow import Variable
 from octcompat.port.kinds import NOTHING, Kind
-from octcompat.port.lowering import SILENT, as_call
+from octcompat.port.lowering.statements import SILENT
 from octcompat.port.program import BuiltIn
 from octcompat.port.syntax import tree
+from octcompat.port.syntax.tree import as_call
 
 WIDTH = 88
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\u202a-\u202e\u2066-\u2069]")

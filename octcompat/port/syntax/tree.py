@@ -283,3 +283,28 @@ def constant(node: Node | None) -> float | None:
         found = constant(node.operands[0])
         return found if found is None or node.name == "uplus" else -found
     return node.value if isinstance(node, Number) and isinstance(node.value, float) else None
+
+
+def call(name: str, *arguments: Expression) -> Expression:
+    return Index(Name(name), list(arguments))
+
+
+def as_call(node: Node) -> tuple[str, list[Expression]]:
+    """The name and arguments of `name (arguments)` or of a name alone."""
+    if isinstance(node, Index) and isinstance(node.base, Name):
+        return node.base.name, node.arguments
+    return (node.name if isinstance(node, Name) else ""), []
+
+
+def assigned_names(node: Node) -> Iterator[str]:
+    for one in node.walk():
+        targets: list[Expression] = []
+        if isinstance(one, Assignment | Assign | Unsupported):
+            targets = [*one.targets]
+        elif isinstance(one, For | Declare):
+            targets = [one.target]
+        elif isinstance(one, Function | Lambda):
+            targets = [*one.parameters]
+        elif isinstance(one, Try) and one.error:
+            targets = [one.error]
+        yield from (start.name for start in map(root, targets) if isinstance(start, Name))
