@@ -285,9 +285,6 @@ def isa(x: Value, kind: Value) -> Value:
 
 def _converter(name: str) -> Callable[[Value], Value]:
     def body(x: Value) -> Value:
-        if getattr(getattr(x, "dtype", None), "name", "") == "category":  # Octave gives the codes
-            codes = np.asarray(x.cat.codes if hasattr(x, "cat") else x.codes)[:, None]
-            x = np.where(codes < 0, np.nan, codes + 1.0)
         if (a := array(x)).dtype.kind == "O" or (name == "logical" and a.dtype.kind == "S"):
             if name == "logical":
                 raise OctaveError(f"logical: wrong type argument '{type_name(a)}'")

@@ -11,6 +11,7 @@ from octcompat.core.indexing import remove
 from octcompat.core.registry import function, method, row
 from octcompat.core.strings import str2double, strcat, strcmp
 from octcompat.core.values import (
+    CLASSES,
     Array,
     Cell,
     String,
@@ -122,7 +123,7 @@ iscategorical = row(
     "iscategorical", lambda x: np.bool_(object_class(x) == "categorical"), "Whether `x` is one."
 )
 isundefined = row("isundefined", lambda x: np.isnan(codes(categorical(x))), "Where none applies.")
-method("categorical", "double", "single")(lambda _, plain, x: plain(codes(x)))
+method("categorical", *CLASSES.keys() - {"char", "logical"})(lambda _, plain, x: plain(codes(x)))
 method("categorical", "cellstr", "char")(lambda _, plain, x: plain(category_texts(x)))
 
 
