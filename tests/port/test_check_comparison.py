@@ -157,3 +157,10 @@ def test_names_are_matched_and_required():
 def test_a_failed_or_empty_run_is_not_identical_to_itself(run):
     found = compare(run, run)
     assert (found.verdict, found.variables, found.text_line) == ("different", (), None)
+
+
+def test_a_rounding_may_change_how_a_matrix_is_shown():
+    shown, whole = "a =\n        0   1.0000\n", "a =\n   0   1\n"
+    expected = Run(shown, {"a": np.array([0, 1 - 2e-16])})
+    assert compare(expected, Run(whole, {"a": [0, 1]}), lenient=True).verdict == "rounding"
+    assert compare(expected, Run(whole, expected.variables), lenient=True).verdict == "different"

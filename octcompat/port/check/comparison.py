@@ -83,7 +83,8 @@ def compare(
     for name, original in names.items():
         if name not in actual.variables and (name in required or original in required):
             partings[name] = _Parting(False, f"{name} is missing.")
-    line, in_text = judge.text(expected.printed, actual.printed)
+    is_rounded = any(parting.is_rounding for parting in partings.values())
+    line, in_text = judge.text(expected.printed, actual.printed, is_rounded)
     stops = [
         _Parting(False, f"The {side} stopped: {run.failure or run.escaped}")
         for side, run in (("original", expected), ("port", actual))
@@ -177,7 +178,9 @@ class _Judge:
         is_residual = 1e-19 < high < 1e-13 or 1e-36 < high < 1e-26
         return self.allows_noise and (is_residual or 1e-13 <= high < min(TOLERANCE, 100 * low))
 
-    def text(self, expected: str, actual: str) -> tuple[TextLine | None, list[_Parting]]:
+    def text(
+        self, expected: str, actual: str, is_rounded: bool
+    ) -> tuple[TextLine | None, list[_Parting]]:
         if expected == actual:
             return None, []
         lines, found = actual.split("\n")[::-1], None
@@ -186,7 +189,10 @@ class _Judge:
                 if lines and lines[-1].startswith(wanted[: handle.start()]):
                     lines.pop()
             elif wanted != (got := lines.pop() if lines else None):
-                is_close = self.lenient and self._rounds_to(wanted or "", got or "")
+                pair = wanted or "", got or ""
+                is_close = self.lenient and (
+                    self._rounds_to(*pair) or (is_rounded and _shows_alike(*pair))
+                )
                 if not (found and is_close):
                     found = TextLine(number, wanted, got), is_close
                 if not is_close:
@@ -219,6 +225,13 @@ class _Judge:
         allowed = max(Decimal(10) ** last, abs(e) * Decimal(TOLERANCE))
         is_noise = self._is_noise(abs(float(e)), abs(float(a))) and (digits > 1 or abs(e) < 1e-14)
         return (is_long and abs(e - a) <= allowed) or is_noise
+
+
+def _shows_alike(expected: str, actual: str) -> bool:
+    """Octave shows 1 as 1.0000, and wider, once any element beside it is off by a rounding."""
+    is_bare = not any(_NUMBER.sub("", x.rpartition(" = ")[2]).strip() for x in (expected, actual))
+    is_alike = expected.rpartition(" = ")[0] == actual.rpartition(" = ")[0]
+    return is_bare and is_alike and _numbers_in(expected) == _numbers_in(actual) != []
 
 
 def _numbers_in(text: str) -> list[float]:
