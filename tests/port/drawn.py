@@ -60,7 +60,7 @@ s: <sv> ¦ <num> ¦ <sv> ¦ (<s> <op> <s>) ¦ (<s> * <s>) ¦ (<s> / <s>) ¦ <vv>
 divisor: 2 ¦ -3 ¦ 0.5 ¦ (1 + abs (<s>))
 dim: 1 ¦ 2
 power: 2 ¦ 3 ¦ -1 ¦ n ¦ 0 ¦ (n - 2)
-r: <rv> ¦ <rv> ¦ (<r> <op> <r>) ¦ (<r> <op> <s>) ¦ (<s> * <r>) ¦ <c>' ¦ <mv>(<i>, :) ¦ <along> (<m>) ¦ (<r> * <m>) ¦ [<s>, <s>, <s>] ¦ (1:3) ¦ (n:n + 2) ¦ <each>(<r>) ¦ <keep> (<r>) ¦ (<r> <cmp> <s>) ¦ s.v ¦ K{1} ¦ S(<j>).v ¦ h () ¦ zeros (1, 3) ¦ <rv>(p) ¦ <rv>(o) ¦ inside (s) ¦ [<rv>(2:end), <s>] ¦ (0:0.5:1) ¦ linspace (0, <s>, 3)
+r: <rv> ¦ <rv> ¦ (<r> <op> <r>) ¦ (<r> <op> <s>) ¦ (<s> * <r>) ¦ <c>' ¦ <mv>(<i>, :) ¦ <along> (<m>) ¦ (<r> * <m>) ¦ [<s>, <s>, <s>] ¦ (1:3) ¦ (n:n + 2) ¦ <each>(<r>) ¦ <keep> (<r>) ¦ (<r> <cmp> <s>) ¦ s.v ¦ K{1} ¦ S(<j>).v ¦ h () ¦ zeros (1, 3) ¦ <rv>(p) ¦ <rv>(o) ¦ inside (s) ¦ [<rv>(2:end), <s>] ¦ [0:0.5:1] ¦ linspace (0, <s>, 3)
 c: <cv> ¦ <cv> ¦ (<c> <op> <c>) ¦ (<s> <op> <c>) ¦ (<c> / <s>) ¦ <r>' ¦ <mv>(:, <i>) ¦ sum (<m>, 2) ¦ max (<m>, [], 2) ¦ (<m> * <c>) ¦ [<s>; <s>; <s>] ¦ <each>(<c>) ¦ <keep> (<c>) ¦ (<c> <cmp> <c>) ¦ K{3} ¦ ones (3, 1) ¦ <vv>(:) ¦ diag (<m>) ¦ <cv>(p) ¦ [<s>; <cv>(1:2)] ¦ mean (<m>, 2)
 v: <r> ¦ <c>
 m: <mv> ¦ <mv> ¦ (<m> <op> <m>) ¦ (<m> <op> <v>) ¦ (<c> <op> <r>) ¦ (<r> <cmp> <c>) ¦ (<c> * <r>) ¦ (<m> * <m>) ¦ <m>' ¦ [<r>; <r>; <r>] ¦ [<c>, <c>, <c>] ¦ [W; <r>] ¦ <each>(<m>) ¦ <keep> (<m>) ¦ L ¦ s.M ¦ K{2} ¦ T(:, :, <j>) ¦ <mv>(p, :) ¦ <mv>(p, o) ¦ zeros (3) ¦ repmat (<r>, 3, 1) ¦ repmat (<c>, 1, 3) ¦ triu (<m>) ¦ <vv>([1 2 3; 3 1 2; 2 2 1]) ¦ <m> ^ 2
@@ -76,11 +76,11 @@ store: s.v = <view> ¦ s.M = <view> ¦ s.v(<i>) <update> <s> ¦ s.M(<sub>, <sub>
 outputs: [<xv>, <=>] = pair (<view>) ¦ [<=>, <xv>] = pair (<x>, <x>) ¦ [<xv>, k] = twice (<view>) ¦ [~, <=>] = pair (<view>) ¦ [<xv>, k] = max (<x>) ¦ [~, k] = min (<x>, [], <dim>) ¦ [<xv>, k] = sort (<x>) ¦ [k, <xv>] = size (<x>) ¦ [x, y] = deal (<view>, <view>) ¦ [x, y] = deal (<view>) ¦ [x, y] = find (<x>) ¦ [x, y] = meshgrid (<v>, <v>) ¦ [x, y] = K{1:2} ¦ [s.v, <=>(1)] = deal (<view>, <s>)
 format: %d ¦ %d ¦ %g ¦ %5.2f ¦ %3d ¦ %-4d ¦ %e ¦ %i ¦ %+d ¦ %03d ¦ %f
 print: printf ('<format> <format>\n', <s>, <s>); ¦ fprintf ("<format>|", <x>); ¦ printf ('%s=<format>\n', t, <s>); ¦ disp (<s>); ¦ disp (<x>); ¦ <any> ¦ <xv> = <x> ¦ <x> ¦ disp (['is ', num2str(<s>)]); ¦ disp (size (<any>)); ¦ printf ('%d\n', <test>);
-simple: <xv> = <x>; ¦ <xv> = <x>; ¦ <xv> = <view>; ¦ <xv> = <view>; ¦ <change>; ¦ <change>; ¦ <change>; ¦ <store>; ¦ <store>; ¦ <outputs>; ¦ <print> ¦ <sv> = <s>; ¦ <rv> = <r>; ¦ <cv> = <c>; ¦ <mv> = <m>;
+simple: <xv> = <x>; ¦ <xv> = <x>; ¦ <xv> = <view>; ¦ <xv> = <view>; ¦ <change>; ¦ <change>; ¦ <change>; ¦ <store>; ¦ <store>; ¦ <outputs>; ¦ <print> ¦ <sv> = min (<s>, 9); ¦ <rv> = <r>; ¦ <cv> = <c>; ¦ <mv> = <m>;
 body: <simple> ¦ <simple>↵<simple> ¦ <simple>↵<block>
-turn: <body> ¦ <body>↵if (<test>) <leave>; end↵<simple> ¦ <=>(m) = <s>; ¦ <grow>; ¦ <=>(m, :) = <r>; ¦ <=>(:, m) = <c>; ¦ n = m;↵<body> ¦ <xv> = <=>;↵<change>; ¦ K{m} = <=>;↵<change>; ¦ <=> += m;
+turn: <body> ¦ <body>↵if (<test>) <leave>; end↵<simple> ¦ <=>(m) = <s>; ¦ <grow>; ¦ <=>(m, :) = <r>; ¦ <=>(:, m) = <c>; ¦ n = min (m, 9);↵<body> ¦ <xv> = <=>;↵<change>; ¦ K{m} = <=>;↵<change>; ¦ <=> += m;
 fill: <=>(m) = <s>; ¦ <=>(m, :) = <v>; ¦ <=>(:, m) = <v>; ¦ <=>(m + 1) = <s>; ¦ <=>(m, 1) = <s>;↵<=>(m, 2) = <s>; ¦ <grow>; ¦ if (<test>)↵<fill>↵end ¦ if (<test>) <leave>; end↵<fill> ¦ <fill>↵<simple>
-look: <simple> ¦ disp (size (<=>)); ¦ <xv> = <=>(<sub>, <sub>); ¦ <sv> = <=>(m); ¦ <xv> = <along> (<=>); ¦ <change>; ¦ printf ('%g', <=>(end)); ¦ h = @() <=>;
+look: <simple> ¦ disp (size (<=>)); ¦ <xv> = <=>(<sub>, <sub>); ¦ <sv> = min (<=>(m), 9); ¦ <xv> = <along> (<=>); ¦ <change>; ¦ printf ('%g', <=>(end)); ¦ h = @() <=>;
 leave: break ¦ continue
 over: 1:3 ¦ 1:n ¦ 1:n ¦ n:-1:1 ¦ 2:n ¦ p ¦ [1 3] ¦ 1:numel (<any>) ¦ <any> ¦ <x> ¦ 1:<sv> ¦ 0:0.5:1 ¦ 1:a / 2
 block: for m = <over>↵<turn>↵end ¦ for m = <over>↵<turn>↵end ¦ <=> = [];↵for m = <over>↵<grow>;↵end ¦ <=> = [];↵for m = <over>↵<fill>↵end ¦ <=> = [];↵for m = 1:<sv>↵<fill>↵<look>↵end↵<look> ¦ <=> = [];↵for m = 1:<sv>↵for k = 1:<sv>↵<=>(m, k) = <s>;↵<look>↵end↵end ¦ clear <=>↵for m = 1:<sv>↵<fill>↵end ¦ if (<test>)↵<body>↵end ¦ if (<test>)↵<body>↵elseif (<test>)↵<body>↵else↵<body>↵end ¦ switch (<s>)↵case 1↵<body>↵case {2, 3}↵<body>↵otherwise↵<body>↵end ¦ while (++)↵m = <#>;↵<turn>↵end
@@ -99,45 +99,54 @@ RULES = {
 }
 _PLACE = re.compile(r"<(\w+|=|#)>")
 _CHANGED = [*"xywxywrqucdABAWz", "T", "L"]
-_RECURSIVE = ("s", "r", "c", "m", "x", "test", "body", "loose", "use")
+_RECURSIVE = ("s", "r", "c", "m", "x", "test", "body", "loose", "use", "fill")
 
 
-def _expanded(text, random, depth, subject):
-    def choose(found):
-        if found[1] in "=#":
-            return subject if found[1] == "=" else f"turns{depth}"
-        choices = RULES[found[1]]
-        if found[1] in _RECURSIVE and random.randrange(5) < depth:
-            choices = choices[:2]  # which lead to no deeper expression
-        is_deeper = found[1] in _RECURSIVE
-        return _expanded(random.choice(choices), random, depth + is_deeper, subject)
+class _Writer:
+    """Writes one program. It has only some of the choices, so that those few meet often."""
 
-    return _PLACE.sub(choose, text)
+    def __init__(self, random):
+        self.random, share = random, random.choice([0.15, 0.3, 1])
+        self.rules = {
+            name: [x for x in choices if random.random() < share] or [random.choice(choices)]
+            for name, choices in RULES.items()
+        }
+        self.changed = random.sample(_CHANGED, 3)
+        self.rules["any"] = [*self.rules["any"], *self.changed]
 
+    def expanded(self, text, depth, subject):
+        def choose(found):
+            if found[1] in "=#":
+                return subject if found[1] == "=" else f"turns{depth}"
+            choices, is_deeper = self.rules[found[1]], found[1] in _RECURSIVE
+            if is_deeper and self.random.randrange(5) < depth:
+                choices = RULES[found[1]][:2]  # which lead to nothing deeper
+            return self.expanded(self.random.choice(choices), depth + is_deeper, subject)
 
-def _literal(random, rows, columns, numbers):
-    lines = (" ".join(str(random.choice(numbers)) for _ in range(columns)) for _ in range(rows))
-    return f"[{'; '.join(lines)}]" if rows * columns > 1 else next(lines)
+        return _PLACE.sub(choose, text)
 
+    def statement(self):
+        return self.expanded("<statement>", 0, self.random.choice(self.changed))
 
-def _function(random):
-    """A function that is given all that it uses, and two calls of it."""
-    body = _expanded("<work>", random, 1, random.choice("xxy"))
-    used = set(re.findall(r"\w+", body)) | {"y"}
-    rest = ", ".join(name for name in (DATA | BUILT) if name in used and name != "x")
-    calls = _expanded(
-        f"[x, y] = own (<view>, {rest});\n<change>;\nw = own (<x>, {rest});", random, 1, "y"
-    )
-    return f"function [y, x] = own (x, {rest})\n{body}\nend\n{calls}"
+    def function(self):
+        """A function that is given all that it uses, and two calls of it."""
+        body = self.expanded("<work>", 1, self.random.choice("xxy"))
+        used = set(re.findall(r"\w+", body)) | {"y"}
+        rest = ", ".join(name for name in (DATA | BUILT) if name in used and name != "x")
+        calls = f"[x, y] = own (<view>, {rest});\n<change>;\nw = own (<x>, {rest});"
+        return f"function [y, x] = own (x, {rest})\n{body}\nend\n{self.expanded(calls, 1, 'y')}"
+
+    def literal(self, rows, columns, numbers):
+        lines = [" ".join(map(str, self.random.choices(numbers, k=columns))) for _ in range(rows)]
+        return f"[{'; '.join(lines)}]" if rows * columns > 1 else lines[0]
 
 
 def program(random, length=12):
     """Statements, and two sets of values for the variables that they start from."""
-    statements = [
-        _expanded("<statement>", random, 0, random.choice(_CHANGED)) for _ in range(length)
-    ]
-    statements.insert(random.randrange(length), _function(random))
-    starts = [{name: _literal(random, *how) for name, how in DATA.items()} for _ in range(2)]
+    writer = _Writer(random)
+    statements = [writer.statement() for _ in range(length)]
+    statements.insert(random.randrange(length), writer.function())
+    starts = [{name: writer.literal(*how) for name, how in DATA.items()} for _ in range(2)]
     return statements, starts
 
 
