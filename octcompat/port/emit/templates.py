@@ -114,7 +114,7 @@ def _tried(template: str, operands: tuple[Operand, ...], as_ints: bool) -> _Held
     ]  # fmt: skip
     # Whether `ravel` gives a view depends on the order in memory, so both are tried.
     values = [x.copy("F") if not as_ints and isinstance(x, np.ndarray) else x for x in values]
-    if as_ints:  # a scalar may be Python's or NumPy's, so each trial takes one sort
+    if not as_ints:  # a scalar may be Python's or NumPy's, so each trial takes one sort
         values = [x.item() if isinstance(x, np.generic) else x for x in values]
     names = {f"_{k}": one for k, one in enumerate(values)}
     try:
