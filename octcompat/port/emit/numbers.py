@@ -198,7 +198,11 @@ def _sized_alike(
     is_array = all(like.rank(kind) for kind in like.kinds)
     shape = fill("{0}.shape" if is_array else "np.shape({0})", like)
     if name in ("zeros", "ones") and len(arguments) == 1:
-        return Code(call(f"np.{name}", shape), kinds, like.layout, False, node=node)
+        owner = context.parents.get(node)
+        target = context.flow.variables.get(getattr(owner, "targets", [node])[0])
+        is_safe = is_array or (target and not target.uses)  # a 0-D array can be changed in place
+        syntax = fill(f"np.{name}({{0}}){'[()]' * (not is_safe)}", shape)
+        return Code(syntax, kinds, like.layout, False, node=node)
     if name in ("rand", "randn") and len(arguments) == 1 and like.is_always("real", "m"):
         return Code(call(f"oc.{name}", ast.Starred(shape)), kinds, is_int=False, node=node)
     if name == "reshape" and len(arguments) == 2 and is_array and first.is_always("real", "rcmn"):
