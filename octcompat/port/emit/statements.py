@@ -406,7 +406,8 @@ class Statements(Assignments):
 
     def _shown(self, node: tree.Expression, name: str) -> str:
         option = ", diagonal=True" * provenance.is_diagonal(self, node)
-        return f"core.display({self.for_core(self.value(node))}, {name!r}{option})"
+        shown = self.for_core(self.value(node))
+        return ast.unparse(fill(f"core.display({{0}}, {name!r}{option})", shown))
 
     def _always_returns(self, function: tree.Function) -> bool:
         if not function.outputs or function.outputs[0].name == "varargout":
