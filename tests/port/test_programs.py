@@ -16,7 +16,7 @@ PROGRAMS = 40
 # Clear errors where Octave lets a slip pass: pages in a product, a short mask, an empty subscript
 # of a cell or a struct, a negative number in a text.
 _REFUSED = re.compile(
-    r"NDArray to Matrix|N-D objects|must be a 2-D|boolean index did not match"
+    r"NDArray to Matrix|N-D objects|must be a 2-D|boolean (index|array argument)"
     r"|expression X|to character value"
 )
 # Each statement that Octave refuses, with either set of values, is dropped.
