@@ -1,4 +1,5 @@
 import importlib.util
+import sys
 
 import pytest
 from hypothesis import settings
@@ -38,6 +39,8 @@ def pytest_configure(config):
 def _seeded():
     """From some seeds a fit fails and warns, which is an error here."""
     oc.rng(1, dialect="octave")
+    if environment := sys.modules.get("octcompat.core.environment"):
+        environment.state.silenced.clear()  # a script may have said `warning off`
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from tests.parity.test_scripts import COURSE_RECORDING
 def test_the_module_runs_as_a_command():
     run = subprocess.run([sys.executable, "-m", "octcompat"], capture_output=True, text=True)
     assert run.returncode == 0
-    assert "{demo,parity,doctor}" in run.stdout
+    assert "{demo,port,parity,doctor}" in run.stdout
 
 
 def test_octave_prints_the_loss_that_the_demo_promises(octave, capsys):

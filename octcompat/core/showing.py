@@ -130,12 +130,12 @@ def _gap() -> list[str]:
     return [] if _style.is_compact else [""]
 
 
-def _matrix_lines(a: Array, indent: int, whole: Array) -> Iterator[str]:
+def _matrix_lines(a: Array, indent: int, whole: Array, spare: int = 0) -> Iterator[str]:
     if a.dtype.kind == "S":
         yield from (decode(line.tobytes()) for line in a)
         return
     width, texts = _columns(a, whole)
-    count, margin = a.shape[1], " " * indent
+    width, count, margin = width + spare, a.shape[1], " " * indent
     step = max(1, (_TERMINAL_WIDTH - indent) // width)
     for first in range(0, count, step):
         last = min(first + step, count)
@@ -327,24 +327,30 @@ def _named(name: str, x: Value, indent: int, levels: int) -> Iterator[str]:
 
 
 @function(0, calls_back=True)
-def display(x: Value, name: str | None = None, *, diagonal: bool = False) -> Value:
+def display(
+    x: Value, name: str | None = None, *, diagonal: bool = False, range: bool = False
+) -> Value:
     """Print a value under a name, as a line with no semicolon does.
 
-    With `diagonal`, a matrix that is diagonal gets the heading of those from `eye` and `diag`.
+    Octave shows a matrix from `eye` or `diag` under a heading, and a range of fractions one place
+    wider. `diagonal` and `range` say that the value came about so.
     """
     if name is None:
-        return disp(x, diagonal=diagonal)
-    lines = list(_named(name, x, 0, _STRUCT_LEVELS))
-    place = 1 + len(_gap())
-    lines[place:place] = _diagonal_heading(x) if diagonal else []
+        return disp(x, diagonal=diagonal, range=range)
+    own = _as_stored(array(x), diagonal, range) if diagonal or range else None
+    lines = [f"{name} =", *_gap(), *own, *_gap()] if own else _named(name, x, 0, _STRUCT_LEVELS)
     sys.stdout.write("".join(f"{line}\n" for line in lines))
     return None
 
 
-def _diagonal_heading(x: Value) -> list[str]:
-    is_matrix = (a := array(x)).ndim == 2 and min(a.shape) > 1 and a.dtype.kind in "fc"
-    is_diagonal = is_matrix and np.count_nonzero(a) == np.count_nonzero(a.diagonal())
-    return ["Diagonal Matrix", *_gap()] if is_diagonal else []
+def _as_stored(a: Array, is_diagonal: bool, is_range: bool) -> list[str] | None:
+    if a.ndim != 2 or a.dtype.kind not in "fc":
+        return None
+    if is_diagonal and min(a.shape) > 1 and np.count_nonzero(a) == np.count_nonzero(a.diagonal()):
+        return ["Diagonal Matrix", *_gap(), *_matrix_lines(a, 0, a)]
+    if is_range and len(a) == 1 < a.size and (a != np.trunc(a)).any():
+        return list(_matrix_lines(a, 0, a, spare=1))
+    return None
 
 
 @function(calls_back=True, listed=False)
@@ -359,7 +365,7 @@ def shown(x: Value) -> Value:
 
 
 @function(0, calls_back=True)
-def disp(x: Value, *, diagonal: bool = False) -> Value:
+def disp(x: Value, *, diagonal: bool = False, range: bool = False) -> Value:
     """Print a value without its name."""
-    heading = _diagonal_heading(x) if diagonal else []
-    sys.stdout.write("".join(f"{line}\n" for line in heading) + shown(x))
+    own = _as_stored(array(x), diagonal, range) if diagonal or range else None
+    sys.stdout.write("".join(f"{line}\n" for line in own) if own else shown(x))

@@ -221,6 +221,11 @@ def test_a_loop_that_ran_once_may_be_edited_to_run_again(port):
     assert output_of("lab.py") == "2 2\n"
 
 
+def test_ranges_and_diagonal_matrices_are_shown_as_octave_shows_them(port, octave):
+    script = "t = 0:0.125:2\nu = 2 * t\ndisp (t)\nD = 2.5 * eye (2)\ndisp (D)\nF = D + 1\n"
+    assert "identical" in port({"lab.m": script}, octave=True)[1]
+
+
 def test_matlabs_streams(port):
     assert port({"lab.m": "rng (0);\nprintf ('%.4f\\n', randn);\n"}, "--matlab")[0] == 0
     assert output_of("lab.py") == "0.5377\n"  # MATLAB's first normal, as its documentation prints

@@ -168,8 +168,8 @@ class Calls(Context):
                 codes[k] = printing.template(one)
         options = {"nargout": integer(nargout)} if nargout != 1 else {}
         options |= library.options(self, name, arguments)
-        if name in ("disp", "display") and arguments and provenance.is_diagonal(self, arguments[0]):
-            options["diagonal"] = ast.Constant(True)
+        if name in ("disp", "display") and arguments:
+            options |= provenance.options(self, arguments[0])
         if name == "rng" and self.is_matlab:
             options["dialect"] = ast.Constant("matlab")
         syntax = call(f"{callee.module}.{callee.row.attribute}", *codes, **options)

@@ -383,7 +383,7 @@ class Statements(Assignments):
             return [f"for _item in {ast.unparse(self.spread(value))}:", "    core.answer(_item)"]
         if node.is_shown and self.kinds(value) and NOTHING not in self.kinds(value):
             return [self._shown(value, "ans")]
-        if node.is_shown and provenance.is_diagonal(self, value):
+        if node.is_shown and provenance.options(self, value):
             return [self._shown(value, "ans")]
         code = self.for_core(self.value(value))
         is_void = name in ("exit", "quit", "print_usage") or getattr(value, "name", "") == "save"
@@ -405,9 +405,10 @@ class Statements(Assignments):
         )
 
     def _shown(self, node: tree.Expression, name: str) -> str:
-        option = ", diagonal=True" * provenance.is_diagonal(self, node)
         shown = self.for_core(self.value(node))
-        return ast.unparse(fill(f"core.display({{0}}, {name!r}{option})", shown))
+        return ast.unparse(
+            call("core.display", shown, ast.Constant(name), **provenance.options(self, node))
+        )
 
     def _always_returns(self, function: tree.Function) -> bool:
         if not function.outputs or function.outputs[0].name == "varargout":
