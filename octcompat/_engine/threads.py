@@ -1,11 +1,10 @@
 """Running the parts of a kernel call side by side.
 
-Parts last well under a millisecond, so this keeps its own small pool: Linux tends to wake a
-thread on the waker's core, above all in virtual machines, where it would just wait its turn.
+Parts last well under a millisecond, so this keeps its own small pool, in which the caller takes
+any part that no other thread has begun.
 """
 
 import contextlib
-import ctypes
 import functools
 import os
 import queue
@@ -44,19 +43,12 @@ class _Worker(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="octcompat", daemon=True)
         self.parts: queue.SimpleQueue[_Part] = queue.SimpleQueue()
-        self.avoided_core = -1
         self.start()
 
     def run(self) -> None:
         while True:
             with contextlib.suppress(Exception):  # the caller repeats the part and sees the error
                 self.parts.get().finish()
-
-    def avoid(self, core: int) -> None:
-        if core != self.avoided_core and self.native_id is not None:
-            self.avoided_core = core
-            with contextlib.suppress(OSError):  # only speed is at stake
-                os.sched_setaffinity(self.native_id, os.sched_getaffinity(0) - {core})
 
 
 @functools.cache
@@ -67,17 +59,12 @@ def _worker(number: int) -> _Worker:
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_worker.cache_clear)  # a child inherits no threads
 
-_current_core = ctypes.PyDLL(None).sched_getcpu if hasattr(os, "sched_setaffinity") else None
-
 
 def run_parts(task: Task, parts: int) -> None:
-    """Call `task(part, parts)` for each part. This thread takes any that no other has begun."""
+    """Call `task(part, parts)` for each part."""
     others = [_Part(task, part, parts) for part in range(1, parts)]
     for number, other in enumerate(others):
-        worker = _worker(number)
-        if _current_core:
-            worker.avoid(_current_core())
-        worker.parts.put(other)
+        _worker(number).parts.put(other)
     task(0, parts)
     for other in others:
         other.finish()

@@ -151,8 +151,8 @@ KNOWN = (
         "A range that is not whole, or a matrix from `eye` or `diag`",
         "keeps them as types of their own: a range prints one place wider, a diagonal matrix under "
         "a title, and its zeros stay 0 beside Inf",
-        "treats them as any other matrix, unless `display` is told `range=True` or `diagonal=True`, "
-        "as it is in a port",
+        "treats them as any other matrix, unless `display` is told `range=True` or "
+        "`diagonal=True`, as it is in a port",
         holds=_is_special,
         calls=("disp (0:0.5:1)", "disp (eye (2))", "inv (diag ([1 0]))"),
     ),
