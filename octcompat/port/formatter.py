@@ -7,10 +7,11 @@ from octcompat._octave.errors import OctaveError
 from octcompat._octave.limits import import_extra
 
 # What a script may do itself, and its port must do too: leave a variable unused, call one `l`,
-# catch any error, nest its conditions or count by hand.
+# catch any error, nest its conditions or count by hand. A default that copies an array is how
+# a handle keeps its value.
 _SCRIPTS_OWN = frozenset(
     {"E741", "E743", "F841", "RUF059", "BLE001", "S110", "SIM102", "SIM103", "SIM113", "SIM114"}
-    | {"PLR1704", "PLR1716", "PLR1730", "F811", "F402", "B020", "PLR0124", "PLR0133"}
+    | {"PLR1704", "PLR1716", "B008", "PLR1730", "F811", "F402", "B020", "PLR0124", "PLR0133"}
 )
 
 
