@@ -200,7 +200,8 @@ def _ported(
     for trial, target in zip(trials.trials, targets.values(), strict=False):
         _write(trials.modules[trial.script], target)
     if None in trials.modules:
-        file, target = (functions[0].parent, library) if library else next(iter(targets.items()))
+        first = next(iter([*targets, *functions]))
+        file, target = (first.parent, library) if library else (first, targets[first])
         _write(trials.modules[None], target)
         called = set().union(*(trials.program.used_by(trial.script) for trial in trials.trials))
         unused = [one for one in trials.program.functions if one not in called]

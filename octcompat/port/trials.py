@@ -10,7 +10,7 @@ from octcompat.plot.figures.handles import FRACTION
 from octcompat.port.check import Comparison, Run, compare, run_python
 from octcompat.port.check.child import TOO_SLOW
 from octcompat.port.emit.context import Level
-from octcompat.port.emit.modules import Emitter, Module
+from octcompat.port.emit.modules import Emitter, Module, importable
 from octcompat.port.kinds import Observations
 from octcompat.port.program import BuiltIn, Program
 from octcompat.port.sources import SearchPath, Source
@@ -118,7 +118,7 @@ class Trials:
 
     def _run(self, trial: Trial, is_watching: bool = False) -> tuple[Run, tree.Statement | None]:
         """A run of the present form, and the statement at which it failed, if any."""
-        name = f"{trial.file.stem}.py" if trial.file.stem != self.settings.library else "main.py"
+        name = f"{importable(trial.file.stem, [self.settings.library])}.py"
         modules: dict[str, Module] = {name: self.modules[trial.script]}
         if None in self.modules:
             modules[f"{self.settings.library}.py"] = self.modules[None]

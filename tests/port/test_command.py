@@ -136,8 +136,8 @@ def test_line_ends_and_encodings_change_nothing(port):
 
 
 def test_a_script_named_like_a_module_does_not_hide_it(port):
-    assert port({"random.m": "x = 1;\n"})[0] == 0
-    assert [path.name for path in Path().glob("*.py")] == ["random_.py"]
+    assert port({"fractions.m": "x = round (2.5)\n"})[0] == 0
+    assert [path.name for path in Path().glob("*.py")] == ["fractions_.py"]
 
 
 def test_a_function_file_is_general_until_it_is_called(port, octave):
@@ -157,7 +157,7 @@ def test_a_course_shares_one_module(port, octave):
         "week1/twice.m": DOUBLE,
         "week1/spare.m": DOUBLE.replace("twice", "spare"),
         "week2/broken.m": "x = (;\n",
-        "week2/c.m": "y = 3;\n",
+        "week2/c.m": "addpath ('../week1');\ny = twice (3);\n",
     }
     status, said = port(files, ".", octave=True)
     assert status == 2
@@ -165,7 +165,7 @@ def test_a_course_shares_one_module(port, octave):
         assert row in said
     assert "from functions import twice" in Path("week1/a.py").read_text()
     assert "def spare(x):" in Path("week1/functions.py").read_text()
-    assert len(list(Path().rglob("*.py"))) == 4
+    assert len(list(Path().rglob("*.py"))) == 5
 
 
 def test_a_port_that_parts_from_octave_has_status_1(port, octave):
