@@ -19,7 +19,7 @@ from octcompat.port.formatter import formatted, require_formatter
 from octcompat.port.notebook import as_notebook
 from octcompat.port.program import BuiltIn
 from octcompat.port.report import Gap, Report
-from octcompat.port.sources import SearchPath, example_call
+from octcompat.port.sources import SearchPath, example_call, walk
 from octcompat.port.syntax import tree
 from octcompat.port.syntax.tree import as_call
 from octcompat.port.trials import Settings, Trial, Trials
@@ -105,8 +105,7 @@ def port_folder(
     """
     top, reports, jobs = Path(folder), [], []
     with _deep_recursion():
-        for parent, children, names in os.walk(top):
-            children[:] = sorted(one for one in children if not re.match(r"[.@+]|private$", one))
+        for parent, _, names in walk(top):
             path, home = SearchPath(Path(parent).absolute(), encoding), Path(output or top)
             home, scripts, functions = home / Path(parent).relative_to(top), {}, []
             for file in (Path(parent, name) for name in sorted(names) if name[-2:].lower() == ".m"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from octcompat import core
 from octcompat._advice import instead_of
 from octcompat.core.registry import NEEDS_STATISTICS
+from octcompat.io._load import DATASETS
 from octcompat.port.flow import Flow
 from octcompat.port.lowering.expressions import Answers
 from octcompat.port.lowering.statements import Lowering
@@ -21,7 +22,6 @@ CONSTANTS = {"pi": "np.pi", "e": "np.e", "stdout": "1", "stderr": "2", "NA": "np
 CONSTANTS |= dict.fromkeys("ijIJ", "1j") | {"true": "True", "false": "False"}
 _OF_FUNCTIONS = ("nargin", "nargout", "isargout", "print_usage")
 _OF_PROGRAMS = ("mfilename", "exit", "quit")
-_DATA_SETS = {"fisheriris", "carsmall", "carbig"}
 _RANDOM = re.compile(r"rand|rnd$|^(cvpartition|repartition|crossval|datasample|fcnntrain|fit.net)$")
 _MODULES = {"core": "core", "general": "general", "figures": "plot.figures"}
 
@@ -47,7 +47,9 @@ def built_ins() -> dict[str, BuiltIn]:
 
 
 class Program:
-    """Attributes
+    """Scripts, and the functions that they call.
+
+    Attributes
     ----------
     scripts, functions
         In the order in which they were met. A script is a function with no name.
@@ -116,7 +118,7 @@ class Program:
         texts = {
             node.value.removesuffix(".mat") for node in script.walk() if type(node) is tree.Text
         }
-        return bool(texts & _DATA_SETS or "statistics" in self.packages) or any(
+        return bool(texts.intersection(DATASETS) or "statistics" in self.packages) or any(
             one.name in NEEDS_STATISTICS
             or (one.module == "general" and one.name not in ("load", "save"))
             for one in self.used_by(script)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -80,6 +81,13 @@ def example_call(source: Source, text: str) -> str:
     return text
 
 
+def walk(top: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """`os.walk`, in order, without the folders that Octave keeps off its path."""
+    for parent, children, names in os.walk(top):
+        children[:] = sorted(one for one in children if not re.match(r"[.@+]|private$", one))
+        yield parent, children, names
+
+
 class SearchPath:
     """The folders in which Octave would look for a function, and the files read so far."""
 
@@ -105,8 +113,7 @@ class SearchPath:
     def add(self, name: str, is_tree: bool) -> None:
         top = Path(os.path.abspath(self.folder / name.replace("\\", "/")))
         found = [top]
-        for parent, children, _ in os.walk(top) if is_tree else ():
-            children[:] = sorted(one for one in children if not re.match(r"[.@+]|private$", one))
+        for parent, children, _ in walk(top) if is_tree else ():
             found += [Path(parent, child) for child in children]
         self.added[:0] = found
 

@@ -271,8 +271,9 @@ class Context:
         self.decide(storage, layout=CANONICAL, is_int=False, is_list=False, may_be_int=True)
 
     def escape(self, routine: Routine) -> None:
-        self.decide(self, escaping=self.escaping | {routine} if routine not in self.escaping
-                    else self.escaping)  # fmt: skip
+        if routine not in self.escaping:
+            self.escaping.add(routine)
+            self.is_settled = False
 
     def prefer_grid(self, node: tree.Node) -> None:
         """A row is indexed as the matrix that it would be with other sizes."""

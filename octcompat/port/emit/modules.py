@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from keyword import iskeyword
 
@@ -99,7 +99,7 @@ class Emitter(Statements):
                     Line('if __name__ == "__main__":'),
                     *(x._replace(text=f"    {x.text}") for x in body),
                 ]
-            modules[script] = self._module(lines[:count], common, own, body, {library: names})
+            modules[script] = self._module(lines[:count], common, own, body, library, names)
         return modules
 
     def _module(
@@ -108,7 +108,8 @@ class Emitter(Statements):
         common: list[str],
         functions: list[list[Line]],
         body: list[Line],
-        borrowed: Mapping[str, Iterable[str]] | None = None,
+        library: str = "",
+        borrowed: Sequence[str] = (),
     ) -> Module:
         code = [*map(Line, common), *(line for one in functions for line in [Line(""), *one])]
         code += [Line(""), *body]
@@ -124,9 +125,8 @@ class Emitter(Statements):
         if ours := sorted(used & {"core", "general"}):
             groups[1].append(f"from octcompat import {', '.join(ours)}")
         groups[1] += ["from octcompat.plot import figures"] * ("figures" in used)
-        for module, names in (borrowed or {}).items():
-            if found := sorted(used.intersection(names), key=str.lower):
-                groups.append([f"from {module} import {', '.join(found)}"])
+        if found := sorted(used.intersection(borrowed), key=str.lower):
+            groups.append([f"from {library} import {', '.join(found)}"])
         if self.is_watching:
             sites = self.program.sites
             inputs = {
@@ -134,10 +134,9 @@ class Emitter(Statements):
                 for node, found in self.inputs.items()
                 if found
             }
-            is_borrowing = bool(borrowed and next(iter(borrowed.values())))
             groups.append(
-                [f"from {next(iter(borrowed or ()))} import {_WATCHERS}"]
-                if is_borrowing else _WATCHING.format(inputs=inputs, count=len(sites)).split("\n")
+                [f"from {library} import {_WATCHERS}"]
+                if borrowed else _WATCHING.format(inputs=inputs, count=len(sites)).split("\n")
             )  # fmt: skip
         if "_draw" in used:
             groups.append(
