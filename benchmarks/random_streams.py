@@ -29,16 +29,28 @@ DRAWS = [
 ]
 # MATLAB's generators, and the keyword that selects each. Octave is timed with the same keyword.
 MATLAB_GENERATORS = {"Twister": None, "v4": "seed", "v5": "state"}
-MILLION_DRAWS = [
+LONG_DRAWS = [
     ("rand", (1000, 1000)),
     ("randn", (1000, 1000)),
     ("randi", (6, 1000, 1000)),
+    ("randperm", (50_000,)),
     ("randperm", (1_000_000,)),
     ("randperm", (2_000_000, 1_000_000)),
     ("randperm", (10_000_000, 1_000_000)),
     ("randsample", (10_000_000, 1_000_000)),
     ("normrnd", (5, 2, 1000, 1000)),
     ("unifrnd", (2, 5, 1000, 1000)),
+]
+FUNCTIONS = {name: getattr(oc, name) for name in ("rand", "randn", "randperm", "rng")}
+# Lines of scripts, which read the same in both languages.
+PATTERNS = [
+    "rand('state', rand('state')); rand(3)",
+    "s = rng(); randn(300, 1); rng(s); randn(300, 1)",
+    "rng(5); rand(10, 5); randn(10, 5)",
+    "rand(3000, 1); randn(3000, 1)",
+    "rand(100, 100, 'single')",
+    "randn(100, 100, 'single')",
+    "randperm(10000000, 3000)",
 ]
 
 
@@ -47,7 +59,7 @@ def measure_matlab(octave) -> Iterator[Row]:
         stream = oc.Stream(1, dialect="matlab")
         for function in (oc.rand, oc.randn) if keyword else ():
             function(keyword, 1, rng=stream)
-        for name, args in MILLION_DRAWS[:2] if keyword else MILLION_DRAWS:
+        for name, args in LONG_DRAWS[:2] if keyword else LONG_DRAWS:
             code = f"{name}({', '.join(map(str, args))})"
             theirs = octave_time(octave, code, setup=f"rand ('{keyword or 'state'}', 1)")
             ours = python_time(partial(getattr(oc, name), *args, rng=stream))
@@ -55,11 +67,12 @@ def measure_matlab(octave) -> Iterator[Row]:
 
 
 def measure(octave) -> Iterator[Row]:
+    for _ in range(50):  # enough work to bring in the compiled loops
+        oc.randn(1000, 1000)
     yield from measure_matlab(octave)
     for generator, keyword in GENERATORS.items():
         seeding = f"rand ('{keyword}', 1)"
         oc.rand(keyword, 1)
-        oc.randn(500, 500), oc.randperm(100_000)  # enough work to bring in the compiled loops
         for name, args, peer in DRAWS:
             code = f"{name}({', '.join(map(str, args))})"
             peers = {"Octave": octave_time(octave, code, setup=seeding)}
@@ -70,6 +83,7 @@ def measure(octave) -> Iterator[Row]:
             ours = python_time(lambda draw=draw, key=keyword: (draw(key, 1), draw(300, 1)))
             theirs = octave_time(octave, f"{name} ('{keyword}', 1); {name} (300, 1)")
             yield Row(f"seed, then {name}(300, 1)", generator, ours, {"Octave": theirs})
-    ours = python_time(lambda: (oc.rand("state", oc.rand("state")), oc.rand(3)))
-    theirs = octave_time(octave, "rand ('state', rand ('state')); rand (3)")
-    yield Row("save and restore the state, then rand(3)", "Twister", ours, {"Octave": theirs})
+    for code in PATTERNS:
+        oc.rng(1)
+        ours = python_time(partial(exec, compile(code, code, "exec"), dict(FUNCTIONS)))
+        yield Row(code, "Twister", ours, {"Octave": octave_time(octave, code, setup="rng (1)")})

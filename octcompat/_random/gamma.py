@@ -84,18 +84,22 @@ def _exponential_tables() -> tuple[Integers, Floats, Floats]:
 def _gammas(
     words: Integers, out: Floats, bounds: Integers, widths: Floats, heights: Floats,
     exp_bounds: Integers, exp_widths: Floats, exp_heights: Floats,
-) -> tuple[int, int]:  # fmt: skip
+) -> int:  # fmt: skip
     """Replace each shape in `out` by a draw. A place past `end` means that the words ran out."""
     end = len(words)
-    uniforms, after = np.full(end // 2 + 1, 0.5), np.full(end // 2 + 1, end + 1)
-    for k in range(end // 2 - 1, -1, -1):  # the first uniform from each place on that is not 0
-        whole = (words[2 * k] >> 5) * 2**26 + (words[2 * k + 1] >> 6)
-        uniforms[k] = whole / 2.0**53 if whole else uniforms[k + 1]
-        after[k] = 2 * k + 2 if whole else after[k + 1]
+    zeros = 0
+    for k in range(end // 2):
+        zeros += words[2 * k] >> 5 | words[2 * k + 1] >> 6 == 0
+    starts = np.full(end // 2 + 1 if zeros else 0, end)
+    for k in range(len(starts) - 2, -1, -1):  # of the first uniform from each place that is not 0
+        starts[k] = 2 * k if words[2 * k] >> 5 | words[2 * k + 1] >> 6 else starts[k + 1]
 
     def uniform(at: int) -> tuple[float, int]:
         """A look-up, since Numba cannot type a loop in a function that is inlined twice over."""
-        return uniforms[at // 2], after[at // 2]
+        first = starts[at // 2] if zeros else at
+        if first >= end:
+            return 0.5, end + 1
+        return ((words[first] >> 5) * 2**26 + (words[first + 1] >> 6)) / 2.0**53, first + 2
 
     def normal(at: int) -> tuple[float, int]:
         """One of `double_normals`, which a compiled loop cannot call."""
@@ -150,6 +154,6 @@ def _gammas(
             x, at = exponential(at)
             drawn = x if shape == EXPONENTIAL else drawn * math.exp(-x / shape)
         if at > end:
-            return consumed, made
+            return consumed << 32 | made
         out[made], consumed = drawn, at
-    return consumed, len(out)
+    return consumed << 32 | len(out)

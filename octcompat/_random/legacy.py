@@ -8,13 +8,16 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from octcompat._octave.values import Floats, Integers
+from octcompat._engine.effort import plain_or_compiled
+from octcompat._octave.values import Floats
 from octcompat._random.loops import BLOCK, Loop
 
 Singles: TypeAlias = NDArray[np.float32]
+Factors: TypeAlias = NDArray[np.uint64]
 
 _MULTIPLIERS = (40014, 40692)
 _MODULI = (2147483563, 2147483399)
+_SECONDS_PER_BLOCK = 1e-5  # what compiling saves
 _SPARE = 256  # far more uniforms than any normal takes
 _LARGEST_UNIFORM = np.float32(1 - 2.0**-24)
 _HALF, _ONE, _INTERVALS = np.float32(0.5), np.float32(1), np.float32(32)
@@ -46,23 +49,29 @@ def _into_range(half: int, modulus: int) -> int:
 
 
 @functools.cache
-def _jump_factors() -> tuple[Integers, ...]:
+def _jump_factors() -> tuple[Factors, ...]:
     """Each multiplier's powers from 1 to BLOCK, which give that many steps at once."""
     tables = []
     for multiplier, modulus in zip(_MULTIPLIERS, _MODULI, strict=True):
-        powers = np.array([multiplier], np.int64)
+        powers = np.array([multiplier], np.uint64)
         while len(powers) < BLOCK:
             powers = np.concatenate((powers, powers * powers[-1] % modulus))
         tables.append(powers)
     return tuple(tables)
 
 
-def _steps(state: int, factors: Integers, modulus: int) -> Integers:
-    products = factors * state
-    if len(products) < 512:
-        return products % modulus
-    products -= products // modulus * modulus  # NumPy speeds up // by a scalar, but not %
-    return products
+def _combine(
+    out: Singles, first: int, second: int, first_factors: Factors, second_factors: Factors
+) -> tuple[int, int]:
+    """Fill `out` with the uniforms that follow a state, and return the new state."""
+    p, q = np.uint64(_MODULI[0]), np.uint64(_MODULI[1])  # unsigned division is the quicker
+    a = first_factors[: len(out)] * np.uint64(first % _MODULI[0])
+    b = second_factors[: len(out)] * np.uint64(second % _MODULI[1])
+    a, b = a - a // p * p, b - b // q * q  # NumPy speeds up // by a scalar, but not %
+    combined = (a - b).astype(np.int32)
+    combined += (combined - 1) >> 31 & _MODULI[0] - 1  # wrap whatever is below 1
+    out[:] = np.minimum(combined.astype(np.float32) * np.float32(2.0**-31), _LARGEST_UNIFORM)
+    return int(a[-1]), int(b[-1])
 
 
 class Legacy:
@@ -86,18 +95,10 @@ class Legacy:
 
     def single_uniform(self, count: int) -> Singles:
         out = np.empty(count, np.float32)
-        factors = _jump_factors()
         for start in range(0, count, BLOCK):
             block = out[start : start + BLOCK]
-            state = self.snapshot()
-            first = _steps(state.first, factors[0][: len(block)], _MODULI[0])
-            second = _steps(state.second, factors[1][: len(block)], _MODULI[1])
-            self._state = LegacyState(first.item(-1), second.item(-1))
-            combined = (first - second).astype(np.int32)
-            combined += (combined - 1) >> 31 & _MODULI[0] - 1  # wrap whatever is below 1
-            block[:] = combined
-            block *= 2.0**-31
-            np.minimum(block, _LARGEST_UNIFORM, out=block)
+            combine = plain_or_compiled(_combine, _SECONDS_PER_BLOCK)
+            self._state = LegacyState(*combine(block, *self.snapshot(), *_jump_factors()))
         return out
 
     def normal(self, count: int) -> Floats:

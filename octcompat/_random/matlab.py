@@ -1,6 +1,6 @@
 """MATLAB's generators: its Mersenne Twister, and those of MATLAB 4 and 5.
 
-docs/random.md says where the rules come from. Each state is a list of integers below 2**53.
+docs/random.md says where the rules come from. Each state is a vector of integers below 2**53.
 """
 
 import functools
@@ -8,9 +8,10 @@ import math
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from octcompat._octave.values import Floats, Integers
-from octcompat._random.loops import BLOCK, Loop, sample_by_rejection
+from octcompat._random.loops import BLOCK, LightLoop, Loop, sample_by_rejection
 from octcompat._random.twister import STATE_WORDS, Twister, TwisterState
 
 _WORD = 2**32 - 1
@@ -25,11 +26,11 @@ class MatlabGenerator:
     """What the generators share. One that serves only `rand` or `randn` lacks the other method."""
 
     name: ClassVar[str]
-    limits: ClassVar[list[int]]  # the largest value of each entry of the state
+    limits: ClassVar[list[int] | Integers]  # the largest value of each entry of the state
     largest_seed: ClassVar[int] = _WORD
     _state: Integers
 
-    def __init__(self, state: list[int]) -> None:
+    def __init__(self, state: ArrayLike) -> None:
         self.restore(state)
 
     @classmethod
@@ -37,16 +38,15 @@ class MatlabGenerator:
         raise NotImplementedError
 
     @classmethod
-    def accepts(cls, state: list[int]) -> bool:
+    def accepts(cls, state: Floats) -> bool:
         """Whether this is a state. One of nearly all zeros would give zeros for ever."""
-        fits = all(0 <= word <= most for word, most in zip(state, cls.limits, strict=False))
-        return fits and len(state) == len(cls.limits) and state[-1] > 0
+        fits = len(state) == len(cls.limits) and ((state >= 0) & (state <= cls.limits)).all()
+        return bool(fits and state[-1] > 0)
 
-    def snapshot(self) -> list[int]:
-        state: list[int] = self._state.tolist()
-        return state
+    def snapshot(self) -> Integers:
+        return self._state.copy()
 
-    def restore(self, state: list[int]) -> None:
+    def restore(self, state: ArrayLike) -> None:
         self._state = np.array(state, np.int64)
 
     def uniform(self, count: int) -> Floats:
@@ -60,30 +60,28 @@ class MatlabTwister(MatlabGenerator):
     """MT19937. Uniforms are formed as in Octave; normals come from another ziggurat."""
 
     name = "twister"
-    limits: ClassVar = [_WORD] * STATE_WORDS + [STATE_WORDS]
+    limits: ClassVar = np.array([_WORD] * STATE_WORDS + [STATE_WORDS])
 
-    def __init__(self, state: list[int]) -> None:
+    def __init__(self, state: ArrayLike) -> None:
         self._twister = Twister()
-        if state:
-            self.restore(state)
+        self.restore(state)
 
     @classmethod
     def seeded(cls, seed: int) -> Self:
-        generator = cls([])
+        generator = cls(cls.limits)  # any state will do, and spares a seeding from entropy
         generator._twister.seed_from_integer(seed)
         return generator
 
     @classmethod
-    def accepts(cls, state: list[int]) -> bool:
-        return super().accepts(state) and not TwisterState(state[:-1], state[-1]).is_stuck()
+    def accepts(cls, state: Floats) -> bool:
+        return super().accepts(state) and not TwisterState(state[:-1], 1).is_stuck()
 
-    def snapshot(self) -> list[int]:
-        words, position, _ = self._twister.current_state()
-        assert position is not None
-        return [*words, position]
+    def snapshot(self) -> Integers:
+        return self._twister.started().astype(np.int64)
 
-    def restore(self, state: list[int]) -> None:
-        self._twister.restore(TwisterState(state[:-1], state[-1]))
+    def restore(self, state: ArrayLike) -> None:
+        words = np.array(state, np.uint32)
+        self._twister.restore(TwisterState(words[:-1], words.item(-1)))
 
     def uniform(self, count: int) -> Floats:
         return self._twister.uniform(count)
@@ -113,8 +111,8 @@ def layers_256() -> tuple[Floats, Floats]:
     return np.array(edges), np.array([math.exp(-0.5 * edge * edge) for edge in edges])
 
 
-@Loop
-def _ziggurat_256(words: Integers, out: Floats, edges: Floats, heights: Floats) -> tuple[int, int]:
+@LightLoop
+def _ziggurat_256(words: Integers, out: Floats, edges: Floats, heights: Floats) -> int:
     def uniform_at(at: int) -> float:
         return float((words[at] >> 5) * 2**26 + (words[at + 1] >> 6)) / 2.0**53
 
@@ -129,7 +127,7 @@ def _ziggurat_256(words: Integers, out: Floats, edges: Floats, heights: Floats) 
             if inner == 255:
                 while True:
                     if at + 4 > end:
-                        return consumed, made
+                        return consumed << 32 | made
                     u, v, at = uniform_at(at), uniform_at(at + 2), at + 4
                     if u > 0 and v > 0:
                         beyond = math.log(u) * 0.273661237329758
@@ -138,7 +136,7 @@ def _ziggurat_256(words: Integers, out: Floats, edges: Floats, heights: Floats) 
                 z = math.copysign(edges[255] - beyond, z)
             else:
                 if at == end:
-                    return consumed, made
+                    return consumed << 32 | made
                 rise = uniform_at(at) * (heights[inner] - heights[inner + 1])
                 at += 2
                 if heights[inner + 1] + rise >= math.exp(-0.5 * z * z):
@@ -147,7 +145,7 @@ def _ziggurat_256(words: Integers, out: Floats, edges: Floats, heights: Floats) 
         out[made] = z
         made += 1
         consumed = at
-    return consumed, made
+    return consumed << 32 | made
 
 
 class Version4(MatlabGenerator):
@@ -170,7 +168,7 @@ class Version4(MatlabGenerator):
         return sample_by_rejection(_polar_normals, (), self.uniform, 2, np.empty(count))
 
 
-@Loop
+@LightLoop
 def _lehmer_uniforms(out: Floats, state: Integers) -> None:
     x = int(state[0])
     for place in range(len(out)):
@@ -183,7 +181,7 @@ def _lehmer_uniforms(out: Floats, state: Integers) -> None:
 
 
 @Loop
-def _polar_normals(uniforms: Floats, out: Floats) -> tuple[int, int]:
+def _polar_normals(uniforms: Floats, out: Floats) -> int:
     made = 0
     squares = np.empty(len(uniforms) // 2)
     for pair in range(len(squares)):  # no branch: one pair in five is rejected, unpredictably
@@ -192,7 +190,7 @@ def _polar_normals(uniforms: Floats, out: Floats) -> tuple[int, int]:
         made += int(a * a + b * b <= 1)
     for place in range(made):
         out[place] *= math.sqrt(-2 * math.log(squares[place]) / squares[place])
-    return len(uniforms), made
+    return len(uniforms) << 32 | made
 
 
 class Version5Uniform(MatlabGenerator):
@@ -223,7 +221,7 @@ class Version5Uniform(MatlabGenerator):
         return out
 
 
-@Loop
+@LightLoop
 def _shifted_words(out: Integers, word: int) -> int:
     """Marsaglia's xorshift, from the word after `word`. Returns the last."""
     for place in range(len(out)):
@@ -234,7 +232,7 @@ def _shifted_words(out: Integers, word: int) -> int:
     return word
 
 
-@Loop
+@LightLoop
 def _borrowing_uniforms(out: Floats, words: Integers, state: Integers) -> None:
     """Fill `out`, and turn each shift word into the mask for that value's fraction bits."""
     lag, borrow, previous = int(state[32]), int(state[33]), int(state[34])
@@ -269,7 +267,7 @@ class Version5Normal(MatlabGenerator):
         return out
 
 
-@Loop
+@LightLoop
 def _add_congruential(words: Integers, term: int) -> int:
     """Add a congruential sequence to the words, as signed 32-bit integers. Returns its last."""
     for place in range(len(words)):
@@ -292,8 +290,8 @@ def layers_64() -> Floats:
     return edges
 
 
-@Loop
-def _ziggurat_64(integers: Integers, out: Floats, edges: Floats) -> tuple[int, int]:
+@LightLoop
+def _ziggurat_64(integers: Integers, out: Floats, edges: Floats) -> int:
     def fraction_at(at: int) -> float:
         return float(integers[at]) * 2.328306436538696e-10 + 0.5
 
@@ -306,7 +304,7 @@ def _ziggurat_64(integers: Integers, out: Floats, edges: Floats) -> tuple[int, i
         at = consumed + 1
         if abs(z) > inner:
             if at == end:
-                return consumed, made
+                return consumed << 32 | made
             x, y, at = (abs(z) - inner) / (outer - inner), fraction_at(at), at + 1
             cap = 0.4878992 - 0.4878992 * x
             if x + y <= 0.9689279:
@@ -316,7 +314,7 @@ def _ziggurat_64(integers: Integers, out: Floats, edges: Floats) -> tuple[int, i
             elif math.exp(-0.5 * outer * outer) + y * 0.01958303 / outer > math.exp(-0.5 * z * z):
                 while True:
                     if at + 2 > end:
-                        return consumed, made
+                        return consumed << 32 | made
                     u, v, at = fraction_at(at), fraction_at(at + 1), at + 2
                     if u > 0 and v > 0:
                         beyond = math.log(u) / 2.776994
@@ -326,7 +324,7 @@ def _ziggurat_64(integers: Integers, out: Floats, edges: Floats) -> tuple[int, i
         out[made] = z
         made += 1
         consumed = at
-    return consumed, made
+    return consumed << 32 | made
 
 
 GENERATORS: dict[str, type[MatlabGenerator]] = {

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from octcompat._octave.values import Floats, Integers
-from octcompat._random.loops import Loop
+from octcompat._random.loops import LightLoop, Loop
 
-_FEW = 2**16  # below this, NumPy's sort is quicker than loading Numba
+_FEW = 256  # below this, NumPy's sort is the quicker
+_SORTED_PER_STEP = 10  # values that it sorts in the time of one step of a plain `Loop`
 _STRETCH = 128  # selections for which one set of bounds holds
 _SHORT_GAP = 12  # the values that those bounds look ahead
 
@@ -40,10 +41,9 @@ def ascending_order(values: Floats, below: int = 1, first: int = 0) -> Integers:
 
     They must be spread evenly over some of its unit intervals, as uniforms plus integers are.
     """
-    if len(values) < _FEW:
+    if len(values) < _FEW or not _sort_by_buckets.expect(len(values) // _SORTED_PER_STEP):
         return values.argsort(kind="stable") + first
     order = np.empty(len(values), np.int64)
-    _sort_by_buckets.compile()
     _sort_by_buckets.run(values, order, below, first)
     return order
 
@@ -119,22 +119,23 @@ def _swapped(others: Integers, n: int) -> Integers:
     """
     count = len(others)
     if _is_sparse(count, n):
-        values, slots = np.unique(np.concatenate((np.arange(count), others)), return_inverse=True)
-        others = slots[count:]
+        touched, slots = np.unique(others, return_inverse=True)
+        values = np.concatenate((np.arange(count), touched))
+        others = np.where(others < count, others, slots + count)
     else:
         values = np.arange(n, dtype=np.int64)
     _swap_with.run(others, values)
     return values[:count]
 
 
-@Loop
+@LightLoop
 def _shuffle_front(uniforms: Floats, values: Integers) -> None:
     for place in range(len(uniforms)):
         other = place + int(uniforms[place] * (len(values) - place))
         values[place], values[other] = values[other], values[place]
 
 
-@Loop
+@LightLoop
 def _swap_with(others: Integers, values: Integers) -> None:
     for place in range(len(others)):
         values[place], values[others[place]] = values[others[place]], values[place]
@@ -153,9 +154,10 @@ def _select_and_shuffle(uniforms: Floats, chosen: Integers, n: int) -> None:
         if place % _STRETCH == 0 or left - _SHORT_GAP < fewest_left:
             fewest_left = left - 4 * _STRETCH
             least, most = max(wanted - _STRETCH, 0) / left, wanted / max(fewest_left, wanted)
+            rarely = often = 1.0
             for k in range(_SHORT_GAP):
-                low[k] = 1 - (1 - least) ** (k + 1) - 1e-12
-                high[k] = 1 - (1 - most) ** (k + 1) + 1e-12
+                rarely, often = rarely * (1 - least), often * (1 - most)
+                low[k], high[k] = 1 - rarely - 1e-12, 1 - often + 1e-12
         uniform, passed = uniforms[2 * place], 0
         for k in range(_SHORT_GAP):
             passed += uniform > high[k]

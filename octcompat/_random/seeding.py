@@ -137,12 +137,11 @@ def rng(
 
 def _describe(stream: Stream) -> SimpleNamespace:
     with LOCK:
-        if stream.dialect == "matlab" and isinstance(saved := stream.__getstate__(), dict):
-            names, states = zip(*saved["generators"], strict=True)
-            vectors = [np.array(state, np.float64) for state in states]
-            return SimpleNamespace(
-                Type=", ".join(names), Seed=saved["seed"], State=vectors, Dialect="matlab"
-            )
+        if in_use := stream._matlab_generators():
+            names = ", ".join(generator.name for generator in in_use)
+            vectors = [generator.snapshot().astype(np.float64) for generator in in_use]
+            seed = stream._matlab_seed
+            return SimpleNamespace(Type=names, Seed=seed, State=vectors, Dialect="matlab")
         kind, keyword = ("legacy", "seed") if stream._is_legacy else ("twister", "state")
         both = [query_state("rng", one, keyword) for one in (stream._uniforms, stream._normals)]
     return SimpleNamespace(Type=kind, Seed="Not applicable", State=both)
@@ -197,10 +196,9 @@ def _restore_matlab(stream: Stream, fields: Mapping[str, Any]) -> None:
 
 def _saved_generator(name: str, state: object) -> matlab.MatlabGenerator | None:
     kind, vector = matlab.GENERATORS.get(name), as_vector(state)
-    if kind is None or vector is None or not np.isfinite(vector).all():
+    if kind is None or vector is None or not kind.accepts(words := np.trunc(vector)):
         return None
-    words = [int(word) for word in vector.tolist()]
-    return kind(words) if kind.accepts(words) else None
+    return kind(words)
 
 
 def _read_request(seed: object, generator: object) -> tuple[str, object, object]:
@@ -278,7 +276,7 @@ def read_state(caller: str, keyword: str, value: object) -> OctaveState:
     numbers = as_real_array(value, logical=True)
     if numbers is None:
         raise OctaveError(f"{caller}: the state must be an array of real numbers, or 'reset'.")
-    state = TwisterState.from_numbers(numbers.ravel(order="F").tolist())
+    state = TwisterState.from_numbers(numbers.ravel(order="F"))
     if state.is_stuck():
         raise OctaveError(f"{caller}: a state of all zeros cannot produce random numbers.")
     return state

@@ -177,15 +177,15 @@ class Stream:
     def __getstate__(self) -> Pickled:
         """Built-in types only, so that a pickle does not depend on private classes."""
         with LOCK:
-            channels = self._uniforms, self._normals
-            selected = dict.fromkeys(channel.settled() for channel in channels)
-            if in_use := [one for one in selected if isinstance(one, MatlabGenerator)]:
-                states = [(generator.name, generator.snapshot()) for generator in in_use]
+            if in_use := self._matlab_generators():
+                states = [(generator.name, generator.snapshot().tolist()) for generator in in_use]
                 return {"seed": self._matlab_seed, "generators": states}
-            return [
-                (tuple(one.twister.snapshot()), tuple(one.legacy.snapshot()), self._is_legacy)
-                for one in channels
-            ]
+            saved: list[tuple[Any, ...]] = []
+            for channel in self._uniforms, self._normals:
+                words, *place = channel.twister.snapshot()
+                twister = np.asarray(words).tolist(), *place
+                saved.append((twister, tuple(channel.legacy.snapshot()), self._is_legacy))
+            return saved
 
     def __setstate__(self, saved: Pickled) -> None:
         with LOCK:
@@ -208,6 +208,11 @@ class Stream:
     @property
     def _is_legacy(self) -> bool:
         return self._uniforms.generator is self._uniforms.legacy
+
+    def _matlab_generators(self) -> list[MatlabGenerator]:
+        """The one or two in use, or none in Octave's dialect. Both channels are settled."""
+        selected = dict.fromkeys((self._uniforms.settled(), self._normals.settled()))
+        return [one for one in selected if isinstance(one, MatlabGenerator)]
 
     def _reseed(self, uniform_state: OctaveState | None, normal_state: OctaveState | None) -> None:
         """Set either of Octave's states or both. Their kind selects the generator of both."""

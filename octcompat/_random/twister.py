@@ -1,31 +1,35 @@
 """Octave's default generator: NumPy's MT19937, and Marsaglia and Tsang's ziggurat for normals."""
 
+import ctypes
 import functools
 import math
 import os
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from octcompat._engine.effort import quiet
 from octcompat._octave.values import Floats, Integers
-from octcompat._random.loops import BLOCK, Loop, sample_by_rejection
+from octcompat._random.loops import BLOCK, LightLoop, Loop, sample_by_rejection
 
 STATE_WORDS = 624
 _LARGEST_WORD = 2**32 - 1
 TAIL_START = 3.6541528853610088
 INVERSE_TAIL_START = 0.27366123732975828
 _STRIP_AREA = 0.00492867323399
+_VECTORISED_FROM = 256  # values, which save about as long as a step of plain Python takes
+
+_State = ctypes.c_uint32 * (STATE_WORDS + 1)  # NumPy's `mt19937_state`
 
 
 class TwisterState(NamedTuple):
     """A seed's key (no position), or the generator's words and the index of the next one.
 
-    The generator stands `drawn` words after that.
+    In a stored pickle, the generator may stand `drawn` words after that.
     """
 
-    words: list[int]
+    words: list[int] | NDArray[Any]
     position: int | None = None
     drawn: int = 0
 
@@ -34,17 +38,25 @@ class TwisterState(NamedTuple):
         return cls(np.frombuffer(os.urandom(32), np.uint32).tolist())
 
     @classmethod
-    def from_numbers(cls, numbers: list[float]) -> "TwisterState":
+    def from_numbers(cls, numbers: list[float] | Floats) -> "TwisterState":
         """What `rand('state', numbers)` means: a saved state, or else a key."""
-        most = _LARGEST_WORD
-        words = [int(x + 0.5) if 0.5 <= x < most else most * (most <= x < np.inf) for x in numbers]
-        if len(words) == STATE_WORDS + 1 and 1 <= words[-1] <= STATE_WORDS:
-            return cls(words[:-1], STATE_WORDS + 1 - words[-1])
-        return cls(words) if words else cls.from_entropy()
+        if len(numbers) != STATE_WORDS + 1:
+            return cls(_rounded(numbers)) if len(numbers) else cls.from_entropy()
+        words = quiet().run(np.array, numbers, np.uint32)
+        if (words != numbers).any():
+            words = np.array(_rounded(numbers))
+        if 1 <= (left := words.item(-1)) <= STATE_WORDS:
+            return cls(words[:-1], STATE_WORDS + 1 - left)
+        return cls(words.tolist())
 
     def is_stuck(self) -> bool:
         """Whether the generator would give zeros for ever, so that no uniform is ever found."""
         return self.position is not None and self.words[0] < 2**31 and not any(self.words[1:])
+
+
+def _rounded(numbers: list[float] | Floats) -> list[int]:
+    most = _LARGEST_WORD
+    return [int(x + 0.5) if 0.5 <= x < most else most * int(most <= x < np.inf) for x in numbers]
 
 
 @functools.cache
@@ -62,53 +74,45 @@ class Twister:
     """One Mersenne Twister. Seeding waits for the first draw, as `randn`'s often never comes.
 
     NumPy's generator makes one word at a time, which takes about as long as the whole of Octave's
-    `randn` or `randperm`. So once Numba is loaded anyway, a long draw moves the state to a
-    vectorised loop, where it stays until something asks for it.
+    `randn` or `randperm`, and it is slow to tell or take a state. So its memory is used in place:
+    for states, and by a vectorised loop once that pays.
     """
 
     name = "twister"
+    _bits: "np.random.MT19937"
+    _numpy: "np.random.RandomState"
 
     def __init__(self) -> None:
-        self._numpy: tuple[np.random.RandomState, np.random.MT19937] | None = None
-        self._known: TwisterState | None = None  # the last state that was set or read
-        self._drawn = 0  # words since then
-        self._is_pending = True  # whether NumPy has yet to be given it
-        self._moved: NDArray[np.uint32] | None = None  # the words, then the position
+        self._memory: NDArray[np.uint32] | None = None  # the words, then the position
+        self._pending: TwisterState | None = None
 
     def restore(self, state: TwisterState) -> None:
-        self._known, self._drawn, self._is_pending, self._moved = state, state.drawn, True, None
+        self._pending = state
 
     def seed_from_integer(self, seed: int) -> None:
         """The standard seeding from one word, which is MATLAB's. Octave's takes a key."""
-        self.restore(TwisterState([0]))
-        self._started()[0].seed(seed)
-        self.current_state()
+        self.started()
+        self._numpy.seed(seed)
 
     def snapshot(self) -> TwisterState:
-        """NumPy is slow to tell its state, so a recent one serves, with the words drawn since."""
-        if self._known is None:
-            self._known = TwisterState.from_entropy()
-        if self._drawn > BLOCK:
-            return self.current_state()
-        return TwisterState(self._known.words, self._known.position, self._drawn)
-
-    def current_state(self) -> TwisterState:
-        state = self._started()[1].state["state"]
-        self._known, self._drawn = TwisterState(state["key"].tolist(), state["pos"]), 0
-        return self._known
+        if self._pending is not None:
+            return self._pending
+        memory = self.started()
+        return TwisterState(memory[:-1].copy(), memory.item(-1))
 
     def state_vector(self) -> NDArray[np.uint32]:
         """The 625 numbers of `rand('state')`."""
-        state = self._started()[1].state["state"]
-        return np.append(state["key"], np.uint32(STATE_WORDS + 1 - state["pos"]))
+        vector = self.started().copy()
+        vector[-1] = STATE_WORDS + 1 - vector.item(-1)
+        return vector
 
     def uniform(self, count: int) -> Floats:
-        if (state := self._moved_state(count)) is None:
-            values = self._started()[0].random_sample(count)
-            has_zero = count and values[values.argmin()] == 0
+        memory = self.started()
+        if _is_vectorised(count):
+            has_zero = _twist.run(values := np.empty(count), memory, True)
         else:
-            has_zero = _twist.run(values := np.empty(count), state, True)
-        self._drawn += 2 * count
+            values = self._numpy.random_sample(count)
+            has_zero = count and values[values.argmin()] == 0
         if has_zero:  # Octave's interval is open
             kept = values[values != 0]
             return np.concatenate((kept, self.uniform(count - len(kept))))
@@ -136,39 +140,33 @@ class Twister:
         return sample_by_rejection(single_normals, tables, self.words, 1, out)
 
     def words(self, count: int) -> Integers:
-        if (state := self._moved_state(count)) is None:
-            words = self._started()[1].random_raw(count).view(np.int64)
-        else:
-            words = np.empty(count, np.int64)
-            _twist.run(words.view(np.float64), state, False)
-        self._drawn += count
-        return words
+        memory = self.started()
+        if not _is_vectorised(count):
+            return self._bits.random_raw(count).view(np.int64)
+        _twist.run(words := np.empty(count), memory, False)
+        return words.view(np.int64)
 
-    def _moved_state(self, count: int) -> NDArray[np.uint32] | None:
-        if self._moved is None and count >= 2 * BLOCK and "numba" in sys.modules:
-            _twist.compile()
-            words, position, _ = self.current_state()
-            self._moved = np.array([*words, position], np.uint32)
-        return self._moved
-
-    def _started(self) -> "tuple[np.random.RandomState, np.random.MT19937]":
-        if self._numpy is None:
-            bits = np.random.MT19937(_no_seeding())
-            self._numpy = np.random.RandomState(bits), bits
-        if self._moved is not None:
-            self.restore(TwisterState(self._moved[:-1].tolist(), self._moved.item(-1)))
-        if self._is_pending:
-            self._known = self._known or TwisterState.from_entropy()
-            words, position, _ = self._known
+    def started(self) -> NDArray[np.uint32]:
+        """The generator's own memory, brought up to date."""
+        if self._memory is None:
+            self._bits = np.random.MT19937(_no_seeding())
+            self._numpy = np.random.RandomState(self._bits)
+            self._memory = np.asarray(_State.from_address(self._bits.ctypes.state_address))
+            self._pending = self._pending or TwisterState.from_entropy()
+        if self._pending is not None:
+            words, position, drawn = self._pending
             if position is None:
-                self._numpy[0].seed(words)
+                self._numpy.seed(words)
             else:
-                state: Any = {"bit_generator": "MT19937", "state": {"key": words, "pos": position}}
-                self._numpy[1].state = state
-            if self._drawn:
-                self._numpy[1].random_raw(self._drawn, output=False)
-            self._is_pending = False
-        return self._numpy
+                self._memory[:-1], self._memory[-1] = words, position
+            if drawn:
+                self._bits.random_raw(drawn, output=False)
+            self._pending = None
+        return self._memory
+
+
+def _is_vectorised(count: int) -> bool:
+    return count >= _VECTORISED_FROM and _twist.expect(count // _VECTORISED_FROM)
 
 
 @Loop
@@ -231,10 +229,10 @@ def strip_tables(real: type[np.floating[Any]]) -> tuple[Integers, NDArray[Any], 
     return bounds, widths, heights
 
 
-@Loop
+@LightLoop
 def double_normals(
     words: Integers, out: Floats, bounds: Integers, widths: Floats, heights: Floats
-) -> tuple[int, int]:
+) -> int:
     def uniform_from(at: int) -> tuple[float, int]:
         """The next uniform, or 0 if the words run out, and the place after it."""
         u = 0.0
@@ -253,12 +251,12 @@ def double_normals(
         if mantissa >= bounds[strip]:
             u, at = uniform_from(at)
             if u == 0.0:
-                return consumed, made
+                return consumed << 32 | made
             if strip == 0:
                 while True:
                     v, at = uniform_from(at)
                     if v == 0.0:
-                        return consumed, made
+                        return consumed << 32 | made
                     x = -INVERSE_TAIL_START * math.log(u)
                     if -2 * math.log(v) > x * x:
                         break
@@ -272,7 +270,7 @@ def double_normals(
         out[made] = x
         made += 1
         consumed = at
-    return consumed, made
+    return consumed << 32 | made
 
 
 @Loop
@@ -282,7 +280,7 @@ def single_normals(
     bounds: Integers,
     widths: NDArray[np.float32],
     heights: NDArray[np.float32],
-) -> tuple[int, int]:
+) -> int:
     """Octave's other ziggurat: one word per attempt, and other bits for the sign and strip.
 
     Exact only when compiled, since Python cannot call the C library's `logf`.
@@ -304,12 +302,12 @@ def single_normals(
         if word & 0x7FFFFFFF >= bounds[strip]:
             u, at = uniform_from(at)
             if u == 0.0:
-                return consumed, made
+                return consumed << 32 | made
             if strip == 0:
                 while True:
                     v, at = uniform_from(at)
                     if v == 0.0:
-                        return consumed, made
+                        return consumed << 32 | made
                     x = np.float32(
                         -INVERSE_TAIL_START * np.float64(np.float32(math.log(np.float32(u))))
                     )
@@ -325,4 +323,4 @@ def single_normals(
         out[made] = x
         made += 1
         consumed = at
-    return consumed, made
+    return consumed << 32 | made

@@ -234,8 +234,10 @@ def test_threads_lose_and_repeat_nothing():
 @pytest.mark.slow
 @pytest.mark.parametrize("below", [1, 2, 7, 300, 70_000])
 @pytest.mark.parametrize("nudge", [0, 2.0**-52])
-def test_the_bucket_sort_is_a_stable_sort(below, nudge):
-    stream, n = oc.Stream(below), 70_001
+@pytest.mark.parametrize("n", [256, 3001, 70_001])
+def test_the_bucket_sort_is_a_stable_sort(below, nudge, n):
+    permutations._sort_by_buckets.compile()
+    stream = oc.Stream(below)
     classes = np.floor(stream.uniform(n) ** 9 * below)  # of very unequal sizes
     tied = np.floor(stream.uniform(n) * 2**16) / 2**16
     values = classes + tied + nudge * np.floor(stream.uniform(n) * 5)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import octcompat as oc
+from octcompat._engine.effort import compiled
 from octcompat._random import legacy, loops, resolve_stream, twister
 
 both_modes = pytest.mark.parametrize("keyword", ["state", "seed"])
@@ -116,7 +117,7 @@ def test_everyday_draws_compile_nothing():
     code = """
 for keyword in "state", "seed":
     oc.rand(keyword, 1), oc.rand(1000), oc.randn(30), oc.randi(9, 500), oc.randperm(2000)
-print(sorted({"numba", "pandas", "scipy"} & set(sys.modules)))
+print(sorted({"llvmlite", "pandas", "scipy"} & set(sys.modules)))
 """
     assert run_python(code) == "[]"
 
@@ -128,10 +129,10 @@ print(sorted({"numba", "pandas", "scipy"} & set(sys.modules)))
 def test_interpreted_and_compiled_normals_agree(keyword, module, name, monkeypatch):
     loop = getattr(module, name)
     loop.compile()
-    compiled = seeded(keyword).normal(30_000)
+    quick = seeded(keyword).normal(30_000)
     monkeypatch.setattr(loops, "pays_to_compile", lambda *_: False)
     monkeypatch.setattr(module, name, loops.Loop(loop._function))
-    assert_array_equal(seeded(keyword).normal(30_000), compiled)
+    assert_array_equal(seeded(keyword).normal(30_000), quick)
 
 
 @pytest.mark.parametrize("method", ["normal", "single_normal"])
@@ -154,20 +155,36 @@ def test_the_compiled_twister_is_numpys(steps):
             assert_array_equal(ours.words(count), numpys.randint(2**32, size=count, dtype="u4"))
         else:
             assert_array_equal(ours.uniform(count), numpys.random_sample(count))
-    assert ours._moved is not None
     _, words, position, *_ = numpys.get_state()
-    assert ours.snapshot() == (words.tolist(), position, 0)
+    assert_array_equal(ours.started(), [*words, position])
 
 
 def test_the_compiled_twister_draws_a_zero_again():
     twister._twist.compile()
     ours, state = twister.Twister(), twister.TwisterState([9, 9, 0, 0, *range(1, 621)], 0)
     ours.restore(state)
-    expected = np.concatenate([ours.uniform(1000) for _ in range(40)])
+    expected = np.concatenate([ours.uniform(100) for _ in range(400)])  # too short for the loop
     ours.restore(state)
     assert_array_equal(ours.uniform(40_000), expected)
-    assert ours._moved is not None
     assert expected.all()
+
+
+def test_interpreted_and_compiled_legacy_uniforms_agree():
+    for state in (1, 1), (-(2**31), 2147483399), (2147483563, 77):
+        plain, quick = np.empty((2, loops.BLOCK), np.float32)
+        arguments = *state, *legacy._jump_factors()
+        assert legacy._combine(plain, *arguments) == compiled(legacy._combine)(quick, *arguments)
+        assert_array_equal(plain, quick)
+
+
+@pytest.mark.slow
+def test_long_normals_and_permutations_need_no_numba_once_they_are_stored():
+    code = """
+oc.randn(300), oc.randperm(90_000), oc.randn(300, rng=oc.Stream(dialect="matlab"))
+print("llvmlite" in sys.modules, "numba" in sys.modules)
+"""
+    run_python(code)
+    assert run_python(code) == "True False"
 
 
 @given(st.integers(0, 150))
