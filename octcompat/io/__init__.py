@@ -26,12 +26,12 @@ of its properties, so that is how one is read and how one must be written.
 """
 
 from octcompat.io._everyday import SavedForm as SavedForm
-from octcompat.io._everyday import simplify as simplify
 from octcompat.io._load import load as load
 from octcompat.io._load import read_variables as read_variables
 from octcompat.io._replace import replace_file as replace_file
 from octcompat.io._save import save as save
 from octcompat.io._save import write_variables as write_variables
+from octcompat.io._simplify import simplify as simplify
 from octcompat.io._source import MAX_UNPACKED as MAX_UNPACKED
 from octcompat.io._source import Request as Request
 from octcompat.io._tables import readmatrix, readtable

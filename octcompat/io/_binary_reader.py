@@ -1,14 +1,15 @@
 """Reading Octave's binary format."""
 
 import math
+import struct
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from octcompat.io import _expand
-from octcompat.io._native import NUMERIC_TYPES, STRING_TYPES, Body, NativeReader
-from octcompat.io._source import Request, Source, checked_shape
+from octcompat.io._native import NUMERIC_TYPES, STRING_TYPES, NativeReader
+from octcompat.io._source import Request, Source, checked_shape, shortage
 from octcompat.io._values import (
     CHAR,
     MAX_DIMENSIONS,
@@ -18,8 +19,8 @@ from octcompat.io._values import (
     Shape,
     char_matrix,
     char_value,
-    decode,
 )
+from octcompat.io._walk import SMALL_BYTES, Body, Matrix, Nested
 
 MAGIC = b"Octave-1-"
 NAMED_TYPE = 255
@@ -41,16 +42,21 @@ class BinaryReader(NativeReader):
         order, float_format = source.read(len(MAGIC) + 2)[-2:]
         if (order, float_format) not in ((ord("L"), 0), (ord("B"), 1)):
             raise FileError("its byte order or floating-point format is unknown")
-        self._byteorder: Literal["little", "big"] = "big" if float_format else "little"
+        self._order = ">" if float_format else "<"
+        self._unpack = struct.Struct(f"{self._order}i").unpack
 
     def _stored(self, code: str) -> np.dtype[Any]:
-        return np.dtype((">" if self._byteorder == "big" else "<") + code)
+        return np.dtype(self._order + code)
 
     def _integer(self) -> int:
-        return int.from_bytes(self.source.read(4), self._byteorder, signed=True)
+        if len(data := self.source.file.read(4)) < 4:
+            raise shortage(4, len(data))
+        number: int = self._unpack(data)[0]
+        return number
 
     def _text(self) -> str:
-        return decode(self.source.read(self._integer()))
+        size = self._integer()
+        return self.source.read(size).decode("utf-8", "surrogateescape") if size else ""
 
     def _shape(self, first: int) -> Shape:
         """A negative `first` counts the dimensions. In older files it is the number of rows."""
@@ -61,7 +67,11 @@ class BinaryReader(NativeReader):
         return checked_shape([self._integer() for _ in range(-first)])
 
     def read_name(self) -> str | None:
-        return self._text() if self.source.remaining() else None
+        if len(head := self.source.file.read(4)) == 4:
+            return self.source.read(self._unpack(head)[0]).decode("utf-8", "surrogateescape")
+        if head:
+            raise shortage(4, len(head))
+        return None
 
     def read_header(self) -> Body:
         self._text()  # documentation, unused
@@ -72,11 +82,11 @@ class BinaryReader(NativeReader):
         if name in NUMERIC_TYPES:
             return self._numeric_header(*NUMERIC_TYPES[name])
         if name == "cell":
-            return partial(self.read_cell, self._shape(self._integer()))
+            return Nested(partial(self.cell_reader, self._shape(self._integer())))
         if name == "scalar struct":
-            return lambda: self.read_struct(self._integer())
+            return Nested(partial(self.struct_reader, self._integer()))
         if name == "struct":
-            return self._read_struct_array
+            return self._struct_array_header()
         if name == "function handle":
             return self._read_handle
         if name == "lazy_index":
@@ -93,7 +103,7 @@ class BinaryReader(NativeReader):
         shape = self._shape(first)
         count = math.prod(shape)
         if shape == (0, 0) or (count and shape == (1, count)):
-            return count
+            return self.text(count)
         return lambda: self.source.read_array(CHAR, count).reshape(shape, order="F")
 
     def _read_ragged_chars(self, count: int) -> Any:
@@ -117,9 +127,12 @@ class BinaryReader(NativeReader):
             numbers = partial(self._numbers, self._storage(dtype), dtype, min(shape))
             return lambda: self.expand(_expand.expand_diagonal, numbers(), shape)
         stored, count = self._storage(dtype), math.prod(shape)
-        size = count * stored.itemsize
-        if 0 < size <= _expand.SMALL_BYTES and len(shape) == 2 and dtype.kind != "c":
-            return _expand.SmallMatrix(size, shape, stored, dtype)
+        is_complex = dtype.kind == "c"
+        if (size := count * stored.itemsize << is_complex) <= SMALL_BYTES:
+            if not is_complex:
+                return Matrix(size, 0, shape, stored, dtype)
+            if stored.kind == "f":
+                return Matrix(size, 0, shape, self._stored(stored.char.upper()), dtype)
         return lambda: self._numbers(stored, dtype, count).reshape(shape, order="F")
 
     def _storage(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -148,12 +161,12 @@ class BinaryReader(NativeReader):
         positions = self.source.read_array(self._stored("i8"), count)
         return self.expand(_expand.expand_permutation, positions, by_column)
 
-    def _read_struct_array(self) -> Any:
+    def _struct_array_header(self) -> Body:
         count = self._integer()
         shape: Shape = (1, 1)
         if count < 0:
             shape, count = self._shape(count), self._integer()
-        return self.expand(_expand.struct_array, shape, self.read_fields(count))
+        return Nested(partial(self.struct_array_reader, shape, count))
 
     def _read_handle(self) -> FunctionHandle:
         label = self._text()
@@ -164,5 +177,5 @@ class BinaryReader(NativeReader):
             return FunctionHandle(self._text(), self.read_fields(int(count)))
         name, _, kind = label.partition("\n")[0].partition("@")
         if kind == "<scopedfunction>":
-            self.read_cell(self._shape(self._integer()))  # the functions around it
+            self.cell_reader(self._shape(self._integer()), "exact")()  # the functions around it
         return FunctionHandle(name)

@@ -2,49 +2,18 @@
 
 import math
 import sys
-from collections.abc import Mapping
-from typing import IO, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from octcompat.io._source import BLOCK_BYTES, Request
-from octcompat.io._values import Array, FileError, Shape, StructArray, elements_of, struct
+from octcompat.io._simplify import as_trained
+from octcompat.io._source import Request
+from octcompat.io._values import Array, FileError, Shape, StructArray, elements_of
 
-SMALL_BYTES = 2**13
-BETWEEN_RUNS = 32  # elements, after which a run of like matrices is looked for
 _TOLERANCE = 3 * sys.float_info.epsilon
 _BYTES_PER_STRUCT = 2**10  # generous, since an array without fields takes no room in the file
-
-
-class SmallMatrix(NamedTuple):
-    """What a header says of a real matrix. Cells and structs hold thousands with the same one."""
-
-    size: int  # in bytes
-    shape: Shape
-    stored: np.dtype[Any]
-    dtype: np.dtype[Any]
-
-    def __call__(self, data: bytes) -> Array:
-        matrix: Array = np.ndarray(self.shape, self.stored, bytearray(data), 0, None, "F")
-        return matrix if self.stored is self.dtype else matrix.astype(self.dtype)
-
-    def run(self, file: IO[bytes], header: bytes, padding: int, most: int) -> list[Array]:
-        """Read on while matrices follow `header`, in ever larger blocks that they are views of."""
-        found: list[Array] = []
-        stride = len(header) + self.size + padding
-        while wanted := min(most - len(found), 64 + 8 * len(found), BLOCK_BYTES // stride):
-            data = file.read(wanted * stride)
-            count = len(data) // stride if data.startswith(header, stride) else 0
-            if count:
-                is_alike = np.ndarray(count, f"S{len(header)}", data, 0, stride) == header
-                count = count if is_alike.all() else int(is_alike.argmin())
-                shape, steps = (count, math.prod(self.shape)), (stride, self.stored.itemsize)
-                rows = np.ndarray(shape, self.stored, data, len(header), steps).astype(self.dtype)
-                found.extend(rows.reshape(count, *self.shape[::-1]).mT)
-            file.seek(count * stride - len(data), 1)
-            if count < wanted:
-                break
-        return found
 
 
 def expand_range(request: Request, base: float, limit: float, step: float) -> Array:
@@ -128,19 +97,32 @@ def sparse_from_triples(request: Request, shape: Shape, places: Array, values: A
     return sparse_matrix(shape, values, rows.astype(np.int64) - 1, starts)
 
 
-def struct_array(request: Request, shape: Shape, cells: Mapping[str, Any]) -> Any:
+def struct_array(
+    request: Request, shape: Shape, cells: Mapping[str, Any], is_simple: bool = False
+) -> Any:
     """A struct, or a struct array, from one cell for each field."""
     count = math.prod(shape)
     for name, values in cells.items():
         if not (isinstance(values, np.ndarray) and values.dtype == object and values.size == count):
             raise FileError(f"the file is corrupt: field {name!r} does not fit its struct array")
-    if cells:
-        rows = zip(*map(elements_of, cells.values()), strict=True)
-        elements = [struct(zip(cells, row, strict=True)) for row in rows]
-    else:
+    columns = {name: elements_of(values) for name, values in cells.items()}
+    return from_columns(request, shape, columns, is_simple)
+
+
+def from_columns(
+    request: Request, shape: Shape, columns: Mapping[str, Sequence[Any]], is_simple: bool
+) -> Any:
+    count = math.prod(shape)
+    if not columns:
         request.unpack(_BYTES_PER_STRUCT * count)
-        elements = [struct({}) for _ in range(count)]
-    return elements[0] if count == 1 else StructArray(elements, shape, list(cells))
+    elements = [SimpleNamespace() for _ in range(count)]
+    rows = [element.__dict__ for element in elements]
+    for name, column in columns.items():
+        for fields, value in zip(rows, column, strict=True):
+            fields[name] = value
+    for fields in rows if is_simple and "LayerWeights" in columns else ():
+        as_trained(fields)
+    return elements[0] if count == 1 else StructArray(elements, shape, list(columns))
 
 
 def as_logical(array: Array) -> Array:

@@ -3,8 +3,10 @@
 import codecs
 import fnmatch
 import functools
+import io
 import os
 import re
+import stat
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -16,10 +18,10 @@ import numpy as np
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_boolean, as_real_scalar
 from octcompat.io import _binary_reader, _mat4_reader
-from octcompat.io._everyday import simplify
 from octcompat.io._mat5_reader import read_mat5
 from octcompat.io._mat73_reader import read_mat73
 from octcompat.io._plain import read_plain
+from octcompat.io._simplify import as_trained, simplify
 from octcompat.io._source import BLOCK_BYTES, MAX_UNPACKED, Builder, Request, Source
 from octcompat.io._text_reader import COMMENT_MARKS, TextReader
 from octcompat.io._values import FileError, cell, char_matrix, struct
@@ -34,7 +36,7 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MAT5 = (b"\x00\x01IM", b"\x01\x00MI")
 _MAT73 = (b"\x00\x02IM", b"\x02\x00MI")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_HEAD_BYTES, _BUFFER_BYTES = 4096, 2**14
+_HEAD_BYTES, _BUFFER_BYTES, _READ_WHOLE = 4096, 2**14, 2**16
 _KEPT_IN_MEMORY = 2**23
 _LINE_END = re.compile(rb"\r\n?|\n")
 _NAME_LINE = re.compile(rb"[#%]+[ \t]*name:")
@@ -58,9 +60,9 @@ def load(
     if limit is None or not limit >= 0:
         raise OctaveError("load: max_unpacked must be a number of bytes.")
     content = _read("load", path, Request(names, limit, bool(squeeze), builders))
-    if isinstance(content, dict):
-        content = struct(content)
-    return simplify(content) if squeeze else content
+    if not isinstance(content, dict):
+        return simplify(content) if squeeze else content
+    return SimpleNamespace(**as_trained(content) if squeeze else content)
 
 
 def read_variables(caller: str, path: FilePath, names: Sequence[str] = ()) -> dict[str, Any]:
@@ -79,10 +81,8 @@ def file_name(caller: str, path: object) -> str:
 
 def _read(caller: str, path: FilePath, request: Request) -> Any:
     name = file_name(caller, path)
-    candidates = [name] if os.path.splitext(name)[1] else [name, f"{name}.mat"]
-    found = next((c for c in candidates if os.path.exists(c) and not os.path.isdir(c)), None)
-    if found is not None:
-        content = _read_found(caller, found, request)
+    if found := _file_at(name) or (not os.path.splitext(name)[1] and _file_at(f"{name}.mat")):
+        content = _read_found(caller, *found, request)
     elif (dataset := name.removesuffix(".mat")) in DATASETS:
         variables = _read_dataset(dataset, request.squeeze)
         content = {k: v.copy("K") for k, v in variables.items() if request.begin(k)}
@@ -95,6 +95,14 @@ def _read(caller: str, path: FilePath, request: Request) -> Any:
     return content
 
 
+def _file_at(name: str) -> tuple[str, os.stat_result] | None:
+    try:
+        status = os.stat(name)
+    except (OSError, ValueError):
+        return None
+    return None if stat.S_ISDIR(status.st_mode) else (name, status)
+
+
 def _missing_hint(name: str) -> str:
     if os.path.isdir(name):
         return ". That is a folder."
@@ -103,11 +111,13 @@ def _missing_hint(name: str) -> str:
     return f". The bundled data sets are {', '.join(DATASETS)}." if name.isidentifier() else ""
 
 
-def _read_found(caller: str, name: str, request: Request) -> Any:
+def _read_found(caller: str, name: str, status: os.stat_result, request: Request) -> Any:
+    is_small = stat.S_ISREG(status.st_mode) and status.st_size <= _READ_WHOLE
     try:
         # Casting a signalling NaN is no fault of the file's.
         with ExitStack() as files, np.errstate(all="ignore"):
-            return _read_file(files.enter_context(open(name, "rb", _BUFFER_BYTES)), request, files)
+            file = files.enter_context(open(name, "rb", 0 if is_small else _BUFFER_BYTES))
+            return _read_file(io.BytesIO(file.read()) if is_small else file, request, files)
     except FileError as error:
         where = "" if request.variable is None else f"variable {request.variable[:80]!r} in "
         raise OctaveError(f"{caller}: cannot read {where}'{name}': {error}.") from None
@@ -138,7 +148,7 @@ def _exact(entry: dict[str, Any]) -> Any:
 
 
 def _read_file(file: IO[bytes], request: Request, files: ExitStack) -> Any:
-    """The exact values in `file` by name, or the matrix in plain numeric text.
+    """The values in `file` by name, as `request` wants them, or the matrix in plain text.
 
     `files` closes any temporary copy.
     """
@@ -153,16 +163,20 @@ def _read_file(file: IO[bytes], request: Request, files: ExitStack) -> Any:
     if head.startswith(_HDF5):
         raise FileError("Octave's -hdf5 format is not supported. Save it with -binary or -v7")
     if _mat4_reader.byte_order(head):
-        return _mat4_reader.read_mat4(Source(file), request)
+        return _finished(_mat4_reader.read_mat4(Source(file), request), request)
     if head[124:128] in _MAT5 and not head.startswith(COMMENT_MARKS):
         return read_mat5(Source(file), request)
     if head[124:128] in _MAT73 and not head.startswith(COMMENT_MARKS):
-        return read_mat73(Source(file), request)
+        return _finished(read_mat73(Source(file), request), request)
     if head.startswith(b"MATLAB"):
         raise FileError("the header of this MAT file is truncated or corrupt")
     if head.startswith(_UTF16):
         raise FileError("it is UTF-16 text. Save it as UTF-8")
     return _read_text(_with_plain_line_ends(file, head, files), request, head)
+
+
+def _finished(exact: dict[str, Any], request: Request) -> dict[str, Any]:
+    return {name: simplify(value) for name, value in exact.items()} if request.squeeze else exact
 
 
 def _read_text(file: IO[bytes], request: Request, head: bytes) -> Any:
@@ -229,7 +243,6 @@ def _gunzip(file: IO[bytes]) -> Iterator[bytes]:
 
 def _copy(blocks: Iterable[bytes], files: ExitStack) -> IO[bytes]:
     """A seekable file of `blocks`: in memory while it is small, then on disk."""
-    import io
     import tempfile
 
     memory = io.BytesIO()

@@ -13,12 +13,11 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from octcompat.io import _expand
-from octcompat.io._expand import BETWEEN_RUNS, SMALL_BYTES, SmallMatrix
 from octcompat.io._mat import (
     COMPLEX_FLAG,
     LOGICAL_FLAG,
@@ -31,8 +30,19 @@ from octcompat.io._mat import (
 from octcompat.io._objects import handle_of, object_of, struct_or_object
 from octcompat.io._source import BLOCK_BYTES, Request, Source, checked_shape, shortage
 from octcompat.io._subsystem import Store, Subsystem
-from octcompat.io._values import Array, FileError, Shape, cell, char_value, decode
-from octcompat.io._values import struct as new_struct
+from octcompat.io._values import CLASS_FIELD, Array, FileError, Shape, char_value, decode
+from octcompat.io._walk import (
+    SMALL_BYTES,
+    Body,
+    Form,
+    Known,
+    Make,
+    Matrix,
+    Nested,
+    Text,
+    Walker,
+    prepare,
+)
 
 _FILE_HEADER_BYTES = 128
 _STORE_OFFSET_AT = 116
@@ -44,12 +54,10 @@ _frame_of = itemgetter(0, 1, 4, 5)  # the tags and lengths of the first two
 _USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8)
 _BYTES_PER_ARRAY = 256
 _NAME_WITHIN_BYTES = 4096
-_CLASS_AT, _UINT32_CLASS = 16, b"\x0d"
-_UNIT_TAGS = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
-
-# How long the data after a known header is, how much padding follows, and what
-# builds its value, or None for little-endian UTF-16, by far the commonest.
-_Known: TypeAlias = tuple[int, int, SmallMatrix | Callable[[bytes], Any] | None]
+_COPIED_BYTES = 2**14
+_BYTE_TAGS = (Tag.INT8, Tag.UINT8, Tag.UTF8)
+_UNIT_TAGS: dict[int, str] = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
+_EMPTY = Matrix(0, 0, (0, 0), np.dtype(float), np.dtype(float))
 
 
 def read_mat5(source: Source, request: Request) -> dict[str, Any]:
@@ -57,39 +65,42 @@ def read_mat5(source: Source, request: Request) -> dict[str, Any]:
     order = "<" if header.endswith(b"IM") else ">"
     (store_start,) = struct.unpack_from(f"{order}Q", header, _STORE_OFFSET_AT)
     objects = Subsystem(request, partial(_open_store, source, store_start, order, request))
-    variables = {}
+    parser, variables = _Parser(order, request, objects), {}
+
+    def wants(name: str) -> bool:
+        """MATLAB keeps the insides of its objects in a last variable that has no name."""
+        return bool(name) and request.begin(name)
+
     while source.remaining():
-        start = source.file.tell()
-        # MATLAB keeps the insides of its objects in a last variable that has no name.
-        found = _next_variable(source, order, request, lambda n: bool(n) and request.begin(n))
-        name, data, is_wanted, is_packed = found
-        if data is None:
-            continue
-        parser = _Parser(data, order, request, objects if is_wanted else None)
-        value = parser.read_array()
+        name, is_wanted, start = _next_variable(source, parser, wants)
         if is_wanted:
-            variables[name] = value
-        if not is_packed:
-            source.file.seek(start + parser.position)
+            variables[name] = parser.read_variable()
+        elif start:
+            parser.step_over()
+        if start:
+            source.file.seek(start + parser.consumed())
     request.is_wanted = True  # whatever a placeholder is asked for later
+    parser.forget()
     return variables
 
 
 def _next_variable(
-    source: Source, order: str, request: Request, wants: Callable[[str], bool]
-) -> tuple[str, bytes | None, bool, bool]:
-    """Its name, its bytes, whether it is wanted, and whether it was compressed."""
-    start = source.file.tell()
-    tag, size = struct.unpack(f"{order}II", source.read(_TAG_BYTES))
+    source: Source, parser: "_Parser", wants: Callable[[str], bool]
+) -> tuple[str, bool, int | None]:
+    """Give it to the parser. Returns its name, whether it is wanted, and its start if unpacked."""
+    tag, size = parser.unpack_tag(source.read(_TAG_BYTES))
     if tag == Tag.COMPRESSED:
-        name, data = _inflate(source, size, order, request, wants)
-        return name, data, data is not None, True
+        return *_inflate(source, size, parser, wants), None
     if tag != Tag.MATRIX:
         raise FileError(f"the file is corrupt: an element of type {tag} is not a variable")
-    source.file.seek(start)
-    data = source.read(min(_TAG_BYTES + size, source.remaining()))
-    name = _Parser(data, order, request).peek_name()
-    return name, data, wants(name), False
+    start = source.file.seek(-_TAG_BYTES, 1)
+    size = min(_TAG_BYTES + size, source.size - start)
+    # A large one is parsed where it lies, but the store must outlive the file.
+    if size > _COPIED_BYTES and not isinstance(parser, _StoreParser):
+        name = parser.take(source.file, start, start + size)
+    else:
+        name = parser.take(io.BytesIO(source.read(size)), 0, size)
+    return name, wants(name), start
 
 
 def _open_store(
@@ -97,26 +108,27 @@ def _open_store(
 ) -> Store:
     if not _FILE_HEADER_BYTES <= start < source.size:
         raise FileError("the file is truncated or corrupt: the data of its objects is missing")
-    resume = source.file.tell()
+    resume, parser = source.file.tell(), _StoreParser(order, request, objects)
     source.file.seek(start)
-    data = _next_variable(source, order, request, lambda name: True)[1]
+    _next_variable(source, parser, lambda name: True)
     source.file.seek(resume)
-    return _StoreParser(data or b"", order, request, objects).open()
+    return parser.open()
 
 
 def _inflate(
-    source: Source, size: int, order: str, request: Request, wants: Callable[[str], bool]
-) -> tuple[str, bytes | None]:
-    """A compressed variable's name, and its bytes if that shows it to be wanted."""
+    source: Source, size: int, parser: "_Parser", wants: Callable[[str], bool]
+) -> tuple[str, bool]:
+    """A compressed variable's name, and whether it is wanted. Only then is all of it unpacked."""
     source.require(size)
-    end = source.file.tell() + size
+    end = source.file.seek(0, 1) + size
     inflater, output = zlib.decompressobj(), io.BytesIO()
 
     def inflate_to(length: int) -> None:
-        while not inflater.eof and output.tell() < length:
-            packed = inflater.unconsumed_tail or source.read(min(2**16, end - source.file.tell()))
+        while not inflater.eof and (wanted := length - output.tell()) > 0:
+            left = end - source.file.seek(0, 1)
+            packed = inflater.unconsumed_tail or source.file.read(min(2**16, left))
             try:
-                block = inflater.decompress(packed, min(BLOCK_BYTES, length - output.tell()))
+                block = inflater.decompress(packed, min(BLOCK_BYTES, wanted))
             except zlib.error as error:
                 raise FileError(f"its compressed data is corrupt ({error})") from None
             if not (packed or block):
@@ -125,16 +137,23 @@ def _inflate(
 
     inflate_to(_NAME_WITHIN_BYTES)
     head = output.getvalue()
-    name = _Parser(head, order, request).peek_name()
-    is_wanted = wants(name)
-    if is_wanted:
-        claimed = _TAG_BYTES + struct.unpack_from(f"{order}I", head, 4)[0]
-        request.unpack(claimed - size)
-        inflate_to(claimed + _TAG_BYTES)
+    if is_wanted := wants(name := parser.take(io.BytesIO(head), 0, len(head))):
+        claimed = _TAG_BYTES + parser.unpack_tag(head)[1]
+        parser.request.unpack(claimed - size)
+        if not inflater.eof:
+            inflate_to(claimed + _TAG_BYTES)
+            parser.take(output, 0, output.tell())
         if not inflater.eof:
             raise FileError("the file is corrupt: it unpacks to more than it claims")
     source.file.seek(end)
-    return name, output.getvalue() if is_wanted else None
+    return name, is_wanted
+
+
+def _from_utf16(data: bytes | memoryview) -> str:
+    try:
+        return codecs.utf_16_le_decode(data, None, True)[0]
+    except UnicodeDecodeError:
+        raise FileError("the file is corrupt: its text is not valid Unicode") from None
 
 
 @lru_cache(maxsize=256)
@@ -143,43 +162,69 @@ def _split_names(packed: bytes, width: int) -> tuple[str, ...]:
     return tuple(decode(packed[start : start + width].partition(b"\0")[0]) for start in starts)
 
 
-class _Parser:
-    """Reads one variable from its bytes. Without `objects`, it only steps over those."""
+class _Parser(Walker):
+    """Reads one variable at a time, from its bytes."""
 
-    def __init__(
-        self, data: bytes, order: str, request: Request, objects: Subsystem | None = None
-    ) -> None:
-        self.position = 0
+    def __init__(self, order: str, request: Request, objects: Subsystem) -> None:
+        super().__init__(Source(io.BytesIO()), request)
         self._objects = objects
-        self._data = data
+        self._follows_objects = True
+        self._start = 0
+        self._small_variables: dict[object, tuple[Known, int]] = {}
         self._order = order
-        self._request = request
-        self._known: dict[bytes, _Known] = {}
-        self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack_from
-        self._unpack_tag = struct.Struct(f"{order}II").unpack_from
+        self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack
+        self.unpack_tag = struct.Struct(f"{order}II").unpack_from
+
+    def take(self, file: io.BufferedIOBase, start: int, end: int) -> str:
+        """Turn to the variable that lies there, and give its name."""
+        self.source.file, self._start, self.source.size = file, start, end
+        self.read, self.fill = file.read, file.readinto
+        file.seek(start + _TAG_BYTES)
+        flags, shape, name = self._header()
+        self._content, self._layout = file.seek(0, 1), (flags, shape, self.read(_TAG_BYTES))
+        file.seek(start)
+        return name
+
+    @property
+    def position(self) -> int:
+        return self.source.file.seek(0, 1)
+
+    def consumed(self) -> int:
+        """How many bytes the variable proved to take. Only its padding may lie beyond its end."""
+        found, claimed = self.position - self._start, self.source.size - self._start
+        if self._start and found > claimed + -claimed % 8:  # a copy would have run out
+            raise shortage(found, claimed)
+        return found + -found % 8
 
     def _require(self, byte_count: int) -> None:
-        if byte_count > len(self._data) - self.position:
-            raise shortage(byte_count, max(len(self._data) - self.position, 0))
+        if byte_count > (remaining := self.source.remaining()):
+            raise shortage(byte_count, max(remaining, 0))
 
     def _tag(self) -> tuple[int, int]:
-        start = self.position
-        if start + _TAG_BYTES > len(self._data):
-            self._require(_TAG_BYTES)
-        self.position = start + _TAG_BYTES
-        return self._unpack_tag(self._data, start)
+        if len(data := self.read(_TAG_BYTES)) < _TAG_BYTES:
+            raise shortage(_TAG_BYTES, len(data))
+        return self.unpack_tag(data)
 
-    def _element(self) -> tuple[int, memoryview]:
+    def _data_tag(self) -> tuple[int, int, int]:
+        """Step to an element's data. Returns its type, its size, and the padding after it."""
         tag, size = self._tag()
-        if tag >> 16:  # up to four bytes fit in the tag itself
-            start = self.position - 4
-            return tag & 0xFFFF, memoryview(self._data)[start : start + min(tag >> 16, 4)]
-        self._require(size)
-        start = self.position
-        self.position += size + -size % 8
-        return tag, memoryview(self._data)[start : start + size]
+        if not tag >> 16:
+            return tag, size, -size % 8
+        self.source.file.seek(-4, 1)  # up to four bytes fit in the tag itself
+        return tag & 0xFFFF, (size := min(tag >> 16, 4)), 4 - size
 
-    def _view(self, data: memoryview, code: str | None) -> Array:
+    def _element(self) -> tuple[int, bytes | memoryview]:
+        """The data of a large one may be changed, so it need not be copied again."""
+        tag, size, padding = self._data_tag()
+        if size > SMALL_BYTES:
+            self._require(size)
+            data: bytes | memoryview = self.source.read_array(np.dtype(np.uint8), size).data
+        elif len(data := self.read(size)) < size:
+            raise shortage(size, len(data))
+        self.source.file.seek(padding, 1)
+        return tag, data
+
+    def _view(self, data: bytes | memoryview, code: str | None) -> Array:
         if code is None or len(data) % int(code[1]):
             raise FileError("the file is corrupt: an element does not hold the numbers it should")
         return np.frombuffer(data, self._order + code)
@@ -198,12 +243,13 @@ class _Parser:
         return decode(bytes(self._element()[1]).partition(b"\0")[0])
 
     def _header(self) -> tuple[int, Shape, str]:
-        if self.position + _USUAL_HEADER_BYTES <= len(self._data):
-            words = self._unpack_header(self._data, self.position)
+        if len(data := self.read(_USUAL_HEADER_BYTES)) == _USUAL_HEADER_BYTES:
+            words = self._unpack_header(data)
             if _frame_of(words) == _USUAL_FRAME and words[2] & 0xFF != Kind.OPAQUE:
-                is_named = words[8:] != (Tag.INT8, 0)
-                self.position += _USUAL_HEADER_BYTES - _TAG_BYTES * is_named
+                if is_named := words[8:] != (Tag.INT8, 0):
+                    self.source.file.seek(-_TAG_BYTES, 1)
                 return words[2], checked_shape(words[6:8]), self._text() if is_named else ""
+        self.source.file.seek(-len(data), 1)
         flags = self._integers().tolist()
         if len(flags) != 2:
             raise FileError("the file is corrupt: an array has no flags")
@@ -211,52 +257,102 @@ class _Parser:
         shape = checked_shape(self._integers().tolist()) if has_shape else (1, 1)
         return flags[0], shape, self._text()
 
-    def peek_name(self) -> str:
-        self.position = _TAG_BYTES
-        name = self._header()[2]
-        self.position = 0
-        return name
+    def read_variable(self) -> Any:
+        """Small ones mostly differ only in their names."""
+        if found := self._small_variables.get(key := (self.read(_TAG_BYTES), self._layout)):
+            self.source.file.seek(self._content + found[1])
+            return self.value(found[0])
+        self.source.file.seek(self._start)
+        form: Form = "simple" if self.request.squeeze else "exact"
+        if (known := prepare(self.read_element_header()[1], form)).bulk:
+            self._small_variables[key] = known, self.position - self._content
+        return self.value(known)
 
     def read_array(self) -> Any:
+        return self.value(prepare(self.read_element_header()[1], "exact"))
+
+    def step_over(self) -> None:
+        self._follows_objects = False
+        self.read_array()
+        self._follows_objects = True
+
+    def check_count(self, count: int) -> None:
+        self._require(count * _TAG_BYTES)
+        if count * _ELEMENT_HEADER_BYTES > self.source.remaining():
+            self.request.unpack(count * _BYTES_PER_ARRAY)  # a bare tag stands for an empty array
+
+    def read_element_header(self) -> tuple[str, Body]:
         tag, size = self._tag()
         if tag != Tag.MATRIX:
             raise FileError(f"the file is corrupt: an element of type {tag} is not an array")
-        if size == 0:
-            return np.empty((0, 0))
         end = self.position + size
+        if size == 0:
+            return "", _EMPTY
         flags, shape, _ = self._header()
+        return "", self._body(flags, shape, end - self.position)
+
+    def _body(self, flags: int, shape: Shape, size: int) -> Body:
+        """`size` is how many more bytes the array claims."""
         kind = flags & 0xFF
-        if kind == Kind.SPARSE or (flags & LOGICAL_FLAG and self._is_octave_sparse(shape, end)):
-            return self._read_sparse(flags, shape)
         if kind in NUMBER_KINDS:
-            return self._read_numbers(flags, shape)
+            return self._small(flags, shape) or partial(self._read_numbers, flags, shape, size)
         if kind == Kind.CHAR:
-            return self._read_chars(shape)
+            return self._small(flags, shape) or partial(self._read_chars, shape)
         if kind == Kind.CELL:
-            return cell(self._read_elements(math.prod(shape)), shape)
+            return Nested(partial(self.cell_reader, shape))
         if kind == Kind.STRUCT:
-            return struct_or_object(self._request, self._read_struct(shape))
+            if CLASS_FIELD not in (names := self._field_names()):
+                return Nested(partial(self._struct_reader, shape, names))
+            read = self._struct_reader(shape, names, "exact")
+            return lambda: struct_or_object(self.request, read())
+        if kind == Kind.SPARSE:
+            return partial(self._read_sparse, flags, shape)
         if kind not in (Kind.FUNCTION, Kind.OBJECT, Kind.OPAQUE):
             raise FileError(f"the file is corrupt: {kind} is not a class of array")
-        if self._objects is None:
-            self.position = end
-            return None
-        if kind == Kind.FUNCTION:
-            return handle_of(self._request, self._read_elements(1)[0])
-        if kind == Kind.OBJECT:
-            return object_of(self._request, self._text(), self._read_struct(shape))
-        _, class_name = self._text(), self._text()
-        return self._objects.variable(class_name, self._read_elements(1)[0])
+        return partial(self._read_object, kind, shape, size)
 
-    def _is_octave_sparse(self, shape: Shape, end: int) -> bool:
+    def _small(self, flags: int, shape: Shape) -> Text | Matrix | None:
+        """Step to the data, if it is a short string or a small matrix in a usual encoding."""
+        start, count, kind = self.position, math.prod(shape), flags & 0xFF
+        tag, size, padding = self._data_tag()
+        if size <= SMALL_BYTES and kind == Kind.CHAR:
+            if shape == (min(count, 1), count) and tag in _BYTE_TAGS and size == count:
+                return Text(size, padding)
+            is_utf16 = _UNIT_TAGS.get(tag) == "u2" and self._order == "<" and size == 2 * count
+            if shape == (min(count, 1), count) and is_utf16:
+                return Text(size, padding, _from_utf16)
+        elif size <= SMALL_BYTES and tag in NUMBER_TAGS and not flags & COMPLEX_FLAG:
+            stored, is_logical = np.dtype(self._order + NUMBER_TAGS[tag]), flags & LOGICAL_FLAG
+            if size == count * stored.itemsize and not (is_logical and tag == Tag.INT32):
+                dtype = np.dtype(bool if is_logical else NUMBER_KINDS[kind])
+                return Matrix(size, padding, shape, stored, dtype)
+        self.source.file.seek(start)
+        return None
+
+    def _read_object(self, kind: int, shape: Shape, size: int) -> Any:
+        if not self._follows_objects:
+            self.source.file.seek(self.position + size)
+            return None
+        if kind == Kind.OBJECT:
+            class_name, names = self._text(), self._field_names()
+            return object_of(self.request, class_name, self._struct_reader(shape, names, "exact")())
+        read = self.elements_reader(1, "exact")
+        if kind == Kind.FUNCTION:
+            return handle_of(self.request, read()[0])
+        _, class_name = self._text(), self._text()
+        return self._objects.variable(class_name, read()[0])
+
+    def _is_octave_sparse(self, shape: Shape, size: int) -> bool:
         """Octave labels a sparse logical as a full one, but its row indices give it away."""
         start = self.position
-        tag = self._element()[0]
-        is_sparse = tag == Tag.INT32 and self.position + _TAG_BYTES < end and len(shape) == 2
-        self.position = start
-        return is_sparse
+        tag, first, padding = self._data_tag()
+        end = self.position + first + padding
+        self.source.file.seek(start)
+        return tag == Tag.INT32 and end + _TAG_BYTES < start + size and len(shape) == 2
 
-    def _read_numbers(self, flags: int, shape: Shape) -> Array:
+    def _read_numbers(self, flags: int, shape: Shape, size: int) -> Any:
+        if flags & LOGICAL_FLAG and self._is_octave_sparse(shape, size):
+            return self._read_sparse(flags, shape)
         parts = [self._numbers(), self._numbers()] if flags & COMPLEX_FLAG else [self._numbers()]
         if not parts[0].size == parts[-1].size == math.prod(shape):
             raise FileError(f"the file is corrupt: {parts[0].size} numbers do not fill {shape}")
@@ -266,23 +362,25 @@ class _Parser:
         if len(parts) == 2:
             numbers = _expand.join_complex(parts[0].astype(dtype, copy=False), parts[1])
         else:
-            numbers = parts[0].astype(dtype)
+            numbers = parts[0].astype(dtype, copy=not parts[0].flags.writeable)
         return numbers.reshape(shape, order="F")
 
     def _read_chars(self, shape: Shape) -> Any:
         tag, data = self._element()
         count = math.prod(shape)
         if not data and count:  # how old releases of MATLAB wrote blanks
-            self._request.unpack(count)
+            self.request.unpack(count)
             return char_value(np.full(shape, ord(" "), np.uint8))
-        if tag in (Tag.INT8, Tag.UINT8, Tag.UTF8) and len(data) == count:
+        if tag in _BYTE_TAGS and len(data) == count:
             return char_value(np.frombuffer(data, np.uint8).copy().reshape(shape, order="F"))
         if tag == Tag.UTF8:  # the size counts characters or UTF-16 units, not bytes
             text = decode(bytes(data))
+            if shape == (1, len(text)) and text.isprintable():
+                return text
             size = 4 if len(text) == count else 2
             units = np.frombuffer(text.encode(f"utf-{8 * size}-le", "surrogatepass"), f"<u{size}")
         else:
-            units = self._view(data, _UNIT_TAGS.get(tag))  # type: ignore[call-overload]
+            units = self._view(data, _UNIT_TAGS.get(tag))
         if units.size != count:
             raise FileError(f"the file is corrupt: {units.size} characters do not fill {shape}")
         return text_from_units(units.reshape(shape, order="F"))
@@ -307,91 +405,37 @@ class _Parser:
             raise FileError("the file is corrupt: the field names of a struct have no length")
         return _split_names(packed, max(width, 1))
 
-    def _read_struct(self, shape: Shape) -> Any:
-        names = self._field_names()
-        values = self._read_elements(len(names) * math.prod(shape))
+    def _struct_reader(self, shape: Shape, names: tuple[str, ...], form: Form) -> Make:
+        form, width = "exact" if form == "exact" else "simple", len(names)
         if shape == (1, 1):
-            return new_struct(zip(names, values, strict=True))
-        cells = {name: cell(values[k :: len(names)]) for k, name in enumerate(names)}
-        return _expand.struct_array(self._request, shape, cells)
+            return self.fields_reader(names, width, self.read_element_header, form)
+        read = self.elements_reader(width * math.prod(shape), form)
 
-    def _read_elements(self, count: int) -> list[Any]:
-        """Elements mostly repeat a few headers byte for byte, so each is parsed only once."""
-        self._require(count * _TAG_BYTES)
-        if count * _ELEMENT_HEADER_BYTES > len(self._data) - self.position:
-            self._request.unpack(count * _BYTES_PER_ARRAY)  # a bare tag stands for an empty array
-        self._request.enter()
-        data, known, position = self._data, self._known.get, self.position
-        from_utf16, last = codecs.utf_16_le_decode, len(data)
-        elements: list[Any] = []
-        while len(elements) < count:
-            start = position + _ELEMENT_HEADER_BYTES
-            header = data[position:start]
-            size, padding, build = known(header) or (last, 0, None)
-            if (end := start + size) <= last:
-                try:
-                    body = data[start:end]
-                    elements.append(build(body) if build else from_utf16(body, None, True)[0])
-                    position = end + padding
-                    if type(build) is SmallMatrix and not len(elements) % BETWEEN_RUNS:
-                        (file := io.BytesIO(data)).seek(position)
-                        elements += build.run(file, header, padding, count - len(elements))
-                        position = file.tell()
-                    continue
-                except UnicodeDecodeError:
-                    pass
-            self.position = position
-            elements.append(self.read_array())
-            self._remember(header, elements[-1], self.position - start)
-            position = self.position
-        self.position = position
-        self._request.leave()
-        return elements
+        def read_array() -> Any:
+            values = read()
+            columns = {name: values[k::width] for k, name in enumerate(names)}
+            return _expand.from_columns(self.request, shape, columns, form == "simple")
 
-    def _remember(self, header: bytes, value: Any, padded_size: int) -> None:
-        """Note how to read the next element with this header, if it is a string or a matrix."""
-        if len(header) < _ELEMENT_HEADER_BYTES or not isinstance(value, str | np.ndarray):
-            return
-        words = struct.unpack(f"{self._order}14I", header)
-        kind, (tag, size) = words[4] & 0xFF, words[12:]
-        is_usual = (words[3], words[7], words[11]) == (8, 8, 0) and words[10] >> 16 == 0
-        if not is_usual or words[1] == 0 or padded_size != (0 if tag >> 16 else size + -size % 8):
-            return
-        padding = -size % 8
-        if kind == Kind.CHAR and isinstance(value, str):
-            if tag >> 16 or size == 0:  # the header says it all
-                self._known[header] = (0, 0, lambda _: value)
-            elif tag == Tag.UTF8:
-                self._known[header] = (size, padding, bytes.decode)
-            elif tag in (Tag.UTF16, Tag.UINT16) and self._order == "<":
-                self._known[header] = (size, padding, None)
-        elif kind in NUMBER_KINDS and isinstance(value, np.ndarray) and value.dtype.kind != "c":
-            if tag >> 16 or size == 0:
-                self._known[header] = (0, 0, lambda _: value.copy())
-            elif size <= SMALL_BYTES and len(shape := value.shape) == 2:
-                stored = np.dtype(self._order + NUMBER_TAGS[tag])
-                self._known[header] = size, padding, SmallMatrix(size, shape, stored, value.dtype)
+        return read_array
 
 
 class _StoreParser(_Parser):
     """Reads the store of objects, a cell at a time. It is a small MAT file inside a byte array."""
 
-    _objects: Subsystem
-
     def open(self) -> Store:
         self._visited: set[int] = set()
         self._enter()
         self._tag()
-        self.position += _TAG_BYTES  # its version and byte order
+        self.source.file.seek(_TAG_BYTES, 1)  # its version and byte order
         self._enter()
         names = self._field_names()
         if "MCOS" not in names:
             raise FileError("the file is corrupt: the data of its objects is missing")
-        self.position = self._starts(names.index("MCOS") + 1)[-1]
+        self.source.file.seek(self._starts(names.index("MCOS") + 1)[-1])
         self._enter()
         self._text(), self._text()
         cells = self._starts(self._enter())
-        self.position = max(cells, default=len(self._data))
+        self.source.file.seek(max(cells, default=self.source.size))
         defaults = self._starts(self._enter())
         return Store(*([partial(self._read_at, at) for at in part] for part in (cells, defaults)))
 
@@ -402,28 +446,28 @@ class _StoreParser(_Parser):
 
     def _starts(self, count: int) -> list[int]:
         self._require(count * _TAG_BYTES)
-        self._request.unpack(count * _BYTES_PER_ARRAY)
+        self.request.unpack(count * _BYTES_PER_ARRAY)
         starts = []
         for _ in range(count):
             starts.append(self.position)
-            size = self._tag()[1]
-            self.position += size
+            self.source.file.seek(self._tag()[1], 1)
         return starts
 
     def _read_at(self, start: int) -> Any:
-        resume, self.position = self.position, start
+        resume, seek = self.position, self.source.file.seek
+        seek(start)
         if start in self._visited:  # objects may share a value, and each gets its own
-            self._request.unpack(_BYTES_PER_ARRAY + self._tag()[1])
-            self.position = start
+            self.request.unpack(_BYTES_PER_ARRAY + self._tag()[1])
+            seek(start)
         self._visited.add(start)
         value = self.read_array()
-        self.position = resume
+        seek(resume)
         return value
 
-    def read_array(self) -> Any:
-        return self._objects.stored(super().read_array())
-
-    def _remember(self, header: bytes, value: Any, padded_size: int) -> None:
+    def _body(self, flags: int, shape: Shape, size: int) -> Body:
         """A reference to an object has the header of any other uint32 column."""
-        if header[_CLASS_AT : _CLASS_AT + 1] != _UINT32_CLASS:
-            super()._remember(header, value, padded_size)
+        body = super()._body(flags, shape, size)
+        if isinstance(body, Text) or (isinstance(body, Matrix) and body.dtype != np.uint32):
+            return body
+        known = prepare(body, "exact")
+        return lambda: self._objects.stored(self.value(known))

@@ -1,16 +1,17 @@
 """What Octave's text and binary formats share: their type names and their nesting."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from octcompat.io._expand import BETWEEN_RUNS, SmallMatrix, struct_array
+from octcompat.io._expand import struct_array
 from octcompat.io._objects import object_of, struct_or_object
-from octcompat.io._source import Request, Source, shortage
-from octcompat.io._values import Array, FileError, Shape, cell, decode, struct
+from octcompat.io._simplify import simplify
+from octcompat.io._values import CLASS_FIELD, FileError, Shape, decode
+from octcompat.io._walk import SMALL_BYTES, Body, Form, Make, Text, Walker, prepare
 
 CELL_ELEMENT = "<cell-element>"
 STRING_TYPES = ("string", "sq_string", "null_string", "null_sq_string")
@@ -39,11 +40,7 @@ for _dtype, _prefix in _PREFIXES.items():
     if _dtype.char in "dD?":
         NUMERIC_TYPES[f"sparse {_prefix}matrix"] = ("sparse", _dtype)
 
-# What is left to read after a header: a string's bytes, a matrix, or whatever a function reads.
-Body: TypeAlias = int | SmallMatrix | Callable[[], Any]
-
-_LONGEST_KNOWN_HEADER = 256
-_MOST_HEADER_SIZES = 12
+_MANY_FIELDS = 64  # from here on, a struct's names are taken not to recur
 _SMALLEST_ELEMENT = 10
 
 
@@ -53,15 +50,12 @@ def type_name(dtype: np.dtype[Any], layout: str) -> str:
     return "bool" if name == "bool scalar" else name
 
 
-class NativeReader(ABC):
-    """Walks the variables of a file. A subclass knows how its format spells them."""
+class _HoldsObject(Exception):
+    """An object is made from exact values, but its mark may come after some of its fields."""
 
-    def __init__(self, source: Source, request: Request) -> None:
-        self.source = source
-        self.request = request
-        self._known_headers: dict[bytes, tuple[bytes, str, Body]] = {}
-        self._known_elements: dict[bytes, Body] = {}
-        self._header_sizes: list[int] = []
+
+class NativeReader(Walker):
+    """Walks the variables of a file, in which every value has a name."""
 
     @abstractmethod
     def read_name(self) -> str | None:
@@ -72,74 +66,74 @@ class NativeReader(ABC):
         """Read what follows a name, up to the data. The result may serve many times."""
 
     def read_variables(self) -> dict[str, Any]:
-        variables = {}
+        variables, request, file = {}, self.request, self.source.file
+        headers, last = self.place(self._read_nameless, "simple" if request.squeeze else "exact")
         while (name := self.read_name()) is not None:
-            is_wanted = self.request.begin(name)
-            value = self._read_body(self.read_header())
-            if is_wanted:
-                variables[name] = value
+            if not request.begin(name):
+                self.value(prepare(self.read_header(), "exact"))
+                continue
+            start, progress = file.seek(0, 1), (request.unpacked, request.depth)
+            try:
+                guess = file.read(last.following)
+                last = headers.known.get(guess) or self.look_up(headers, last, guess)
+                variables[name] = self.value(last)
+            except _HoldsObject:
+                file.seek(start)
+                request.unpacked, request.depth = progress
+                variables[name] = simplify(self.value(prepare(self.read_header(), "exact")))
+        self.forget()
         return variables
 
-    def read_fields(self, count: int) -> dict[str, Any]:
+    def check_count(self, count: int) -> None:
         self.source.require(count * _SMALLEST_ELEMENT)
-        self.request.enter()
-        fields = {}
+
+    def _read_nameless(self) -> tuple[str, Body]:
+        return "", self.read_header()
+
+    def _names(self, count: int, form: Form) -> Iterator[str]:
         for _ in range(count):
-            _, name, body = self._read_inner_header(0)
-            fields[name] = self._read_body(body)
-        self.request.leave()
-        return fields
+            if (name := self.read_name()) is None:
+                raise FileError("the file is truncated: it ends inside a cell or a struct")
+            if name == CLASS_FIELD and form == "simple":
+                raise _HoldsObject
+            yield name
 
-    def read_cell(self, shape: Shape) -> Array:
-        count = math.prod(shape)
-        self.source.require(count * _SMALLEST_ELEMENT)
-        self.request.enter()
-        file, known, size = self.source.file, self._known_elements, 0
-        elements: list[Any] = []
-        while len(elements) < count:
-            if (body := known.get(header := file.read(size))) is None:
-                header, name, body = self._read_inner_header(len(header))
-                if name != CELL_ELEMENT:
-                    raise FileError(f"the file is corrupt: a cell ends early, at {name!r}")
-                if size := len(header):
-                    known[header] = body
-            if isinstance(body, int):
-                if len(data := file.read(body)) < body:
-                    raise shortage(body, len(data))
-                elements.append(data.decode("utf-8", "surrogateescape"))
-            elif isinstance(body, SmallMatrix):
-                elements.append(body(self.source.read(body.size)))
-                if size and not len(elements) % BETWEEN_RUNS:
-                    elements += body.run(file, header, 0, count - len(elements))
-            else:
-                elements.append(body())
-        self.request.leave()
-        return cell(elements, shape)
+    def _read_named(self, form: Form = "exact") -> tuple[str, Body]:
+        (name,) = self._names(1, form)
+        return name, self.read_header()
 
-    def _read_inner_header(self, already_read: int) -> tuple[bytes, str, Body]:
-        """A few headers mostly repeat byte for byte, so each is parsed once, unless it is long."""
-        file = self.source.file
-        start = file.seek(-already_read, 1)
-        ahead = file.read(_LONGEST_KNOWN_HEADER)
-        for size in self._header_sizes:
-            if known := self._known_headers.get(ahead[:size]):
-                file.seek(start + len(known[0]))
-                return known
-        file.seek(start)
-        if (name := self.read_name()) is None:
-            raise FileError("the file is truncated: it ends inside a cell or a struct")
-        if isinstance(body := self.read_header(), int):
-            self.source.require(body)
-        if (size := file.seek(0, 1) - start) > len(ahead):
-            return b"", name, body
-        if size not in self._header_sizes:
-            self._header_sizes = [size, *self._header_sizes[:_MOST_HEADER_SIZES]]
-        return self._known_headers.setdefault(ahead[:size], (ahead[:size], name, body))
+    def _read_simple_field(self) -> tuple[str, Body]:
+        return self._read_named("simple")
 
-    def _read_body(self, body: Body) -> Any:
-        if isinstance(body, SmallMatrix):
-            return body(self.source.read(body.size))
-        return decode(self.source.read(body)) if isinstance(body, int) else body()
+    def read_element_header(self) -> tuple[str, Body]:
+        if (element := self._read_named())[0] != CELL_ELEMENT:
+            raise FileError(f"the file is corrupt: a cell ends early, at {element[0]!r}")
+        return element
+
+    def text(self, size: int) -> Body:
+        self.source.require(size)
+        return Text(size) if size <= SMALL_BYTES else lambda: decode(self.source.read(size))
+
+    def _fields_reader(self, count: int, form: Form) -> Callable[[], SimpleNamespace]:
+        if 0 <= count < _MANY_FIELDS:
+            parse = self._read_simple_field if form == "simple" else self._read_named
+            return self.fields_reader([""] * count, count, parse, form)
+        parse = self._read_nameless
+        return lambda: self.fields_reader(self._names(count, form), count, parse, form)()
+
+    def struct_reader(self, count: int, form: Form) -> Make:
+        if form in ("simple", "element"):
+            return self._fields_reader(count, "simple")
+        read = self._fields_reader(count, "exact")
+        return lambda: struct_or_object(self.request, read())
+
+    def struct_array_reader(self, shape: Shape, count: int, form: Form) -> Make:
+        is_simple = form in ("simple", "element")
+        read = self._fields_reader(count, "column" if is_simple else "exact")
+        return lambda: self.expand(struct_array, shape, vars(read()), is_simple)
+
+    def read_fields(self, count: int) -> dict[str, Any]:
+        return vars(self._fields_reader(count, "exact")())
 
     def expand(self, build: Callable[..., Any], *parts: Any) -> Any:
         """Unpack a value, unless its variable is only being stepped over."""
@@ -148,9 +142,6 @@ class NativeReader(ABC):
     def read_lazy_index(self) -> Any:
         """The result of `find`, which wraps an ordinary matrix."""
         return self.read_fields(1).popitem()[1]
-
-    def read_struct(self, field_count: int) -> Any:
-        return struct_or_object(self.request, struct(self.read_fields(field_count)))
 
     def read_object(self, class_name: str, field_count: int) -> Any:
         """An object of an old-style class, which is saved as a struct array is."""

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from octcompat._octave.values import is_empty
-from octcompat.io._everyday import PANDAS_TYPES, TIME_UNITS, simplify
+from octcompat.io._everyday import PANDAS_TYPES, TIME_UNITS
+from octcompat.io._simplify import simplify
 from octcompat.io._source import Builder, Request, checked_shape
 from octcompat.io._times import from_milliseconds, time_zone
 from octcompat.io._values import (

@@ -1,11 +1,12 @@
 """A file being read, and the limits that every reader observes."""
 
 import fnmatch
+import io
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, cast
 
 import numpy as np
 
@@ -37,8 +38,8 @@ class Request:
         self.is_wanted = True
         self.names: list[str] = []
         self._limit = min(max_unpacked, memory_limit())
-        self._unpacked = 0.0
-        self._depth = 0
+        self.unpacked = 0.0
+        self.depth = 0
 
     def begin(self, name: str) -> bool:
         """Note that the variable `name` comes next, and say whether it was asked for."""
@@ -51,8 +52,8 @@ class Request:
 
     def unpack(self, byte_count: float) -> None:
         """Account for memory that the file's own bytes do not cover, before allocating it."""
-        self._unpacked += min(max(byte_count, 0), _LARGEST_COUNT)
-        if self._unpacked > self._limit:
+        self.unpacked += min(max(byte_count, 0), _LARGEST_COUNT)
+        if self.unpacked > self._limit:
             advice = "this machine's memory" if self._limit == memory_limit() else "max_unpacked="
             raise FileError(
                 f"the file unpacks to more than the limit of {self._limit:,.0f} bytes ({advice})"
@@ -60,19 +61,19 @@ class Request:
 
     def enter(self) -> None:
         """Step into a cell, a struct or a function handle."""
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise FileError(f"it nests more than {MAX_DEPTH} levels deep")
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise too_deep()
 
     def leave(self) -> None:
-        self._depth -= 1
+        self.depth -= 1
 
 
 class Source:
     """A seekable binary file of known size, so that no claim is believed beyond its end."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
+        self.file = cast(io.BufferedIOBase, file)
         start = file.tell()
         self.size = file.seek(0, os.SEEK_END)
         file.seek(start)
@@ -100,7 +101,7 @@ class Source:
         if not 0 <= byte_count <= BLOCK_BYTES:
             self.require(byte_count)
         array = np.empty(count, dtype)
-        found = self.file.readinto(array)  # type: ignore[attr-defined]
+        found = self.file.readinto(array)  # type: ignore[arg-type]
         if found < byte_count:
             raise shortage(byte_count, found)
         return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder())
@@ -110,6 +111,10 @@ def shortage(claimed: int, found: int) -> FileError:
     return FileError(
         f"the file is truncated or corrupt: it claims {claimed:,} more bytes and holds {found:,}"
     )
+
+
+def too_deep() -> FileError:
+    return FileError(f"it nests more than {MAX_DEPTH} levels deep")
 
 
 def checked_shape(dimensions: Sequence[int]) -> Shape:

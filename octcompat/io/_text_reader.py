@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from octcompat.io import _expand
-from octcompat.io._native import NUMERIC_TYPES, STRING_TYPES, Body, NativeReader
+from octcompat.io._native import NUMERIC_TYPES, STRING_TYPES, NativeReader
 from octcompat.io._numbers import parse_numbers
 from octcompat.io._source import BLOCK_BYTES, checked_shape
 from octcompat.io._values import (
@@ -21,15 +21,18 @@ from octcompat.io._values import (
     char_value,
     decode,
 )
+from octcompat.io._walk import Body, Nested
 
 COMMENT_MARKS = (b"#", b"%")
 _KEYWORD = re.compile(rb"[#%]+[ \t]*([a-z]+):[ \t]*(.*)", re.DOTALL)
 _NAME = re.compile(rb"[#%](?<![#%].)[#%]*+[ \t]*+name:")
+_USUAL_NAME, _LONGEST_USUAL_NAME = re.compile(rb"\n*# name: ([!-~]+)\n"), 64
 _COMMENT = re.compile(rb"[#%].*")
 _DOUBLE = np.dtype(np.float64)
 _WHOLE = np.dtype(np.int64)
 _BYTES_PER_NUMBER = 26
 _LONGEST_NUMBER = 512
+_FEW_NUMBERS = 256
 
 
 class TextReader(NativeReader):
@@ -89,6 +92,11 @@ class TextReader(NativeReader):
         return checked_shape((count, self._count("columns"))), True
 
     def read_name(self) -> str | None:
+        file = self.source.file
+        if usual := _USUAL_NAME.match(ahead := file.read(_LONGEST_USUAL_NAME)):
+            file.seek(usual.end() - len(ahead), 1)
+            return usual[1].decode()
+        file.seek(-len(ahead), 1)
         found = self._find("name")
         return None if found is None else found[1]
 
@@ -99,7 +107,7 @@ class TextReader(NativeReader):
         if name in NUMERIC_TYPES:
             return self._numeric_header(*NUMERIC_TYPES[name])
         if name == "cell":
-            return partial(self.read_cell, self._shape()[0])
+            return Nested(partial(self.cell_reader, self._shape()[0]))
         if name in ("scalar struct", "struct"):
             return self._struct_header(name)
         if name == "function handle":
@@ -116,8 +124,8 @@ class TextReader(NativeReader):
         if keyword == "ndims":
             shape, count = self._dimensions(count), self._count("length")
         if name == "scalar struct":
-            return partial(self.read_struct, count)
-        return lambda: self.expand(_expand.struct_array, shape, self.read_fields(count))
+            return Nested(partial(self.struct_reader, count))
+        return Nested(partial(self.struct_array_reader, shape, count))
 
     def _string_header(self) -> Body:
         keyword, count = self._counted("elements", "ndims", "length")
@@ -126,9 +134,10 @@ class TextReader(NativeReader):
             read = partial(self.source.read_array, CHAR, math.prod(shape))
             return lambda: char_value(read().reshape(shape, order="F"))
         if keyword == "length" or count == 0:
-            return count
+            return self.text(count)
         columns = self._count("length")
-        return columns if count == 1 and columns else partial(self._read_chars, count, columns)
+        is_string = count == 1 and columns
+        return self.text(columns) if is_string else partial(self._read_chars, count, columns)
 
     def _read_chars(self, rows: int, columns: int) -> Array:
         data = bytearray(self.source.read(columns))
@@ -174,6 +183,14 @@ class TextReader(NativeReader):
             return _expand.as_logical(self._numbers(np.dtype(np.float32), count))
         if dtype.kind == "c":
             return self._numbers(np.finfo(dtype).dtype, 2 * count).view(dtype)
+        if count <= _FEW_NUMBERS:  # mostly, the next name follows at once
+            file = self.source.file
+            text, name, rest = file.read(_BYTES_PER_NUMBER * (count + 1)).partition(b"# name:")
+            is_plain = name and count and b"#" not in text and b"%" not in text
+            is_whole = is_plain and len(numbers := parse_numbers(text, dtype)) == count
+            file.seek(-len(name) - len(rest) - (0 if is_whole else len(text)), 1)
+            if is_whole:
+                return numbers
         if 2 * count > BLOCK_BYTES:
             self.source.require(2 * count)
         numbers, filled = np.empty(count, dtype), 0
@@ -234,7 +251,7 @@ class TextReader(NativeReader):
         if not text:
             raise FileError("the file is truncated: it ends inside a function handle")
         if is_scoped:
-            self.read_cell(self._shape()[0])  # the functions around it
+            self.cell_reader(self._shape()[0], "exact")()  # the functions around it
         captures = is_anonymous and self._next_keyword() == b"length"
         return FunctionHandle(text, self.read_fields(self._count("length")) if captures else {})
 
