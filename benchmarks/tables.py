@@ -1,4 +1,4 @@
-"""Plain text, CSV and workbooks, beside Octave's readers and pandas."""
+"""Plain text, CSV and workbooks, beside Octave and pandas, which rounds exactly from 3.1."""
 
 import contextlib
 import tempfile
@@ -32,6 +32,10 @@ def measure(octave) -> Iterator[Row]:
         large.to_csv("a.csv", index=False, sep=";", decimal=",")
         peer = partial(pd.read_csv, sep=";", decimal=",")
         yield _row(octave, oc.readtable, "20,000 x 10, decimal commas", "a.csv", None, peer)
+        pd.concat([large] * 8).to_csv("a.csv", index=False, lineterminator="\r\n")
+        yield _row(
+            octave, oc.readtable, "160,000 x 10 CSV, from Windows", "a.csv", None, pd.read_csv
+        )
         peer = partial(pd.read_excel, engine="calamine")
         for label, table in {"150 x 4": small, "2,000 x 10": large[:2000]}.items():
             table.to_excel("a.xlsx", index=False)
@@ -45,6 +49,9 @@ def _numbers(octave, label, table) -> Iterator[Row]:
         table.to_csv("a.txt", index=False, header=False, sep=separator)
         peer = partial(pd.read_csv, header=None, sep=separator)
         yield _row(octave, oc.load, f"{label} {kind}", "a.txt", "load ('a.txt')", peer)
+    table.mask(table > table.quantile(0.9)).to_csv("a.csv", index=False, header=False)
+    peer = partial(pd.read_csv, header=None)
+    yield _row(octave, oc.readmatrix, f"{label} CSV, with gaps", "a.csv", "csvread ('a.csv')", peer)
     table.to_csv("a.csv", index=False)
     for read, code in {
         oc.readmatrix: "csvread ('a.csv', 1, 0)",

@@ -7,13 +7,15 @@ import itertools
 import re
 import sys
 import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from octcompat._engine.effort import in_parts
 from octcompat.io._fields import (
     ERROR_CELLS,
     GLANCE,
@@ -36,12 +38,18 @@ _SEPARATORS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n|\Z)', re.IGNORECASE)
 _PADDING = re.compile(r'(?<=[^\0][^\W\d])\0++(?=[\n",;\t|])')  # fixed-width exports leave it
 _NOT_IN_NUMBERS = str.maketrans("", "", "0123456789+-.eE, \t\n")
+_LONE_RETURN = re.compile("\r(?!\n)")
+_GAP = "-7e-77"
 _ALL = Area().columns
 _BLOCK = 2**12
 # The lengths of text from which pandas is quicker than the csv module, and is worth importing.
 _LONG = 2**15
 _VERY_LONG = 2**22
 _LONG_COLUMN = 10_000  # and the length for each column from which its methods for text are
+_LONG_IF_CLEAN = 2**18  # and the length from which it is quicker than `clean_table`
+_PIECE, _PIECE_PER_COLUMN = 2**21, 2**13  # characters that one thread gives to pandas at a time
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class DelimitedText(Grid):
@@ -62,8 +70,8 @@ class DelimitedText(Grid):
         is_default = notation.decimal in (None, ".") and not (
             notation.missing or notation.thousands
         )
-        may_be_clean = is_default and self._columns == _ALL and not self._is_long()
-        self.clean = _clean_table(self._text, separator) if may_be_clean else None
+        may_be_clean = is_default and self._columns == _ALL and not self._is_long(_LONG_IF_CLEAN)
+        self.clean = clean_table(self._text, separator) if may_be_clean else None
         separator = self.clean.separator if self.clean else separator
         self.separator = separator or _likeliest_separator(self._text, notation)
         self._may_be_decimal_comma = self.separator == "," and not (separator or notation.decimal)
@@ -75,8 +83,8 @@ class DelimitedText(Grid):
             notation = replace(notation, decimal=".")
         super().__init__(notation)
 
-    def _is_long(self) -> bool:
-        return len(self._text) > (_LONG if "pandas" in sys.modules else _VERY_LONG)
+    def _is_long(self, least: int) -> bool:
+        return len(self._text) > (least if "pandas" in sys.modules else _VERY_LONG)
 
     def layout(self, hints: Hints) -> Layout:
         clean = self.clean
@@ -123,18 +131,29 @@ class DelimitedText(Grid):
     def raw_columns(self, layout: Layout, as_text: Collection[int]) -> list[RawColumn]:
         clean = None if as_text else self.clean
         if clean and layout.sample[0].line == self._first_line + bool(clean.names):
+            self.numbers = clean.matrix
             return list(clean.matrix.T)
         if self.notation.decimal is None:
             sample = layout.sample[:FEW_ROWS]
             fields = (f for row in sample for k, f in enumerate(row.fields) if k not in as_text)
             if len(marks := proven_marks(fields)) == 1:
                 self.notation = replace(self.notation, decimal=next(iter(marks)))
-        if self._is_long() and self._columns == _ALL and self.separator.isascii():
-            with contextlib.suppress(ValueError):
-                return self._quick_columns(layout, as_text)
+        if self._is_long(_LONG) and self._columns == _ALL and self.separator.isascii():
+            # A cut may fall inside quotes, or leave a piece of a text column with only numbers.
+            for pieces in dict.fromkeys([_piece_count(len(self._text), layout.width), 1]):
+                with contextlib.suppress(ValueError):
+                    return self._quick_columns(layout, as_text, pieces)
+        elif replace(self.notation, na=None) == Notation(".") and self._columns == _ALL:
+            body = self._text[_offset(self._text, layout.sample[0].line - self._first_line) :]
+            matrix = None if as_text else _matrix_with_gaps(body, self.separator)
+            if matrix is not None and matrix.shape[1] == layout.width:
+                self.numbers = matrix
+                return list(matrix.T)
         return list(map(list, zip(*(row.fields for row in self.data_rows(layout)), strict=True)))
 
-    def _quick_columns(self, layout: Layout, as_text: Collection[int]) -> list[RawColumn]:
+    def _quick_columns(
+        self, layout: Layout, as_text: Collection[int], pieces: int
+    ) -> list[RawColumn]:
         """The columns by way of pandas. It raises ValueError for a file that needs more care."""
         import pandas as pd
 
@@ -142,55 +161,68 @@ class DelimitedText(Grid):
         tail = text[-_BLOCK * 16 :]
         end = text.find("\n", len(text) - len(tail) + len(tail.rstrip(f"\n\t {separator}")))
         start = _offset(text, layout.sample[0].line - self._first_line)
-        body = _Stretch(text, start, end if end > 0 else len(text))
+        end = end if end > 0 else len(text)
+        # Pieces start with a line end, or pandas would drop a byte order mark from their first row.
+        cuts = (text.find("\n", start + (end - start) * k // pieces, end) for k in range(1, pieces))
+        bounds = sorted({start, *cuts, end} - {-1})
         sample = [row.fields for row in layout.sample[:FEW_ROWS] if len(row.fields) == layout.width]
         starts = dict(enumerate(map(set, zip(*sample, strict=True))))
         numeric = {k for k in starts if k not in as_text and self._are_plain_numbers(starts[k])}
         wordy = {k for k in starts.keys() - numeric if any(map(self._is_word, starts[k]))}
         if not self.allows_text or len(text) < _LONG_COLUMN * len(wordy):
             wordy = set()
-        options: dict[str, Any] = {}
-        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
-            # Earlier versions round inexactly, and may cut a long row that starts a chunk.
-            options = {"float_precision": "round_trip", "low_memory": False}
-        missing = notation.plain_missing()
-        if len(numeric) == layout.width:  # pandas does much for each column that is named here
-            options |= {"dtype": np.float64, "na_values": missing}
-        else:  # text is read quickest with no type given, but then must be judged as a whole
+        missing, is_matrix = notation.plain_missing(), len(numeric) == layout.width
+        options: dict[str, Any] = {"dtype": np.float64, "na_values": missing}
+        if not is_matrix:  # pandas does much for each column named here. Text is quickest untyped
             types = {k: float if k in numeric else object for k in {*range(layout.width)} - wordy}
-            options |= {"dtype": types, "na_values": dict.fromkeys(numeric, missing)}
-            options["low_memory"] = False
-        frame = pd.read_csv(
-            body,
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            keep_default_na=False,
-            skipinitialspace=separator != " " and " " in body,
-            decimal=notation.decimal or ".",
-            **options,
-        )
-        if frame.shape[1] != layout.width:
+            options = {"dtype": types, "na_values": dict.fromkeys(numeric, missing)}
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # which round inexactly
+            options["float_precision"] = "round_trip"
+
+        def read(piece: tuple[int, int]) -> tuple[Any, bool]:
+            body = text[slice(*piece)].encode()
+            frame = pd.read_csv(
+                io.BytesIO(body),
+                sep=r"\s+" if separator == " " else separator,
+                header=None,
+                keep_default_na=False,
+                skipinitialspace=separator != " " and b" " in body,
+                decimal=notation.decimal or ".",
+                low_memory=False,  # or a column's type may change from chunk to chunk
+                **options,
+            )
+            if frame.shape[1] != layout.width:
+                raise ValueError
+            if not is_matrix and any(frame.dtypes[k].kind != "O" for k in wordy):
+                raise ValueError
+            cells = _exact(frame.to_numpy()) if is_matrix else frame
+            return cells, self._is_regular(body.removeprefix(b"\n"), frame)
+
+        parts, regular = zip(*_side_by_side(read, [*itertools.pairwise(bounds)]), strict=True)
+        height = sum(map(len, parts))
+        if not all(regular) and height != sum(1 for _ in self.data_rows(layout)):
             raise ValueError
-        rows = self.data_rows(layout)  # read only if they must be counted
-        if not self._is_regular(body, frame) and len(frame) != sum(1 for _ in rows):
-            raise ValueError
-        if len(numeric) == layout.width:
-            return list(map(_exact, frame.to_numpy().T))
+        if is_matrix:
+            self.numbers = np.empty((height, layout.width), order=self.order)
+            return list(np.concatenate(parts, out=self.numbers).T)
         if not (wordy and unicodedata.is_normalized("NFC", text)):
             wordy = set()
-        return [
-            _exact(column.to_numpy()) if k in numeric else self._fields(column, k in wordy)
-            for k, column in frame.items()
-        ]
+
+        def finish(column: "pd.Series[Any]") -> RawColumn:
+            if column.name in numeric:
+                return _exact(column.to_numpy())
+            return self._fields(column, column.name in wordy)
+
+        table: pd.DataFrame = pd.concat(parts, ignore_index=True)
+        columns = [column for _, column in table.items()]
+        return _side_by_side(finish, columns) if pieces > 1 else [*map(finish, columns)]
 
     def _are_plain_numbers(self, fields: set[str]) -> bool:
         """With `thousands` pandas is not exact, and it would take -1.0 for the marker -1."""
         decimal, markers = self.notation.decimal, self.notation.missing
-        if (
-            not decimal
-            or self.notation.thousands
-            or "number" in map(Notation(decimal).kind, markers)
-        ):
+        if not decimal or self.notation.thousands:
+            return False
+        if markers and "number" in map(Notation(decimal).kind, markers):
             return False
         plain = re.compile(rf"[-+]?[\d{re.escape(decimal)}]+(?:[eE][-+]?\d+)?", re.ASCII)
         known = fields.difference(self.notation.plain_missing())
@@ -211,13 +243,21 @@ class DelimitedText(Grid):
         if not is_wordy:
             return [*map(str.strip, column.tolist())]
         fields = column.str.strip()
-        errors = ERROR_CELLS if fields.str.startswith(("#", "Err:")).any() else ()
-        is_missing = fields.isin(["", *self.notation.missing, *errors])
+        may_have_errors = "#" in self._text or (":" in self._text and "Err:" in self._text)
+        has_errors = may_have_errors and fields.str.startswith(("#", "Err:")).any()
+        markers = [*self.notation.missing, *(ERROR_CELLS if has_errors else ())]
+        is_missing = fields.isin(["", *markers]) if markers else fields == ""
         return fields.mask(is_missing) if is_missing.any() else fields
 
-    def _is_regular(self, body: "_Stretch", frame: "pd.DataFrame") -> bool:
+    def _is_regular(self, body: bytes, frame: "pd.DataFrame") -> bool:
         """Whether each row surely is one whole line of data. pandas fills up those that are not."""
-        if "\n#" in body or "\n%" in body or ('"' in body and body.count("\n") + 1 != len(frame)):
+
+        def count(character: str) -> int:  # many times quicker than bytes.count
+            return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(character)))
+
+        if any(m in body and (b"\n" + m in body or body.startswith(m)) for m in (b"#", b"%")):
+            return False
+        if b'"' in body and count("\n") + 1 != len(frame):
             return False
         ends_in_gap = _gaps(frame[frame.columns[-1]])
         if not ends_in_gap.any():
@@ -225,29 +265,32 @@ class DelimitedText(Grid):
         doubtful = np.flatnonzero(ends_in_gap & _gaps(frame[0]))
         if self.separator == " " or (len(doubtful) and _gaps(frame.take(doubtful)).all(1).any()):
             return False
-        surplus = body.count(self.separator) - len(frame) * (frame.shape[1] - 1)
-        texts = (c for _, c in frame.items() if c.dtype.kind == "O") if '"' in body else ()
+        surplus = count(self.separator) - len(frame) * (frame.shape[1] - 1)
+        texts = (c for _, c in frame.items() if c.dtype.kind == "O") if b'"' in body else ()
         return surplus == sum(column.str.cat().count(self.separator) for column in texts)
 
 
-class _Stretch(io.TextIOBase):
-    """Part of a text, to search or to read as a file. StringIO would copy it fourfold."""
+def _piece_count(length: int, width: int) -> int:
+    """pandas spends more on fresh memory for a long piece, and on its columns for a short one."""
+    return 2 * round(length / max(_PIECE, _PIECE_PER_COLUMN * width) / 2) or 1
 
-    def __init__(self, text: str, start: int, end: int) -> None:
-        self._text, self._start, self._end = text, start, end
-        self._place = start
 
-    def read(self, size: int | None = -1, /) -> str:
-        start = self._place
-        self._place = self._end if size is None or size < 0 else min(start + size, self._end)
-        return self._text[start : self._place]
+def _side_by_side(job: Callable[[_Item], _Result], items: list[_Item]) -> list[_Result]:
+    """`map` on every core. Each thread takes the next item, and a failure stops them all."""
+    results: dict[int, _Result] = {}
+    waiting = enumerate(items)
 
-    def __contains__(self, part: str) -> bool:
-        # One character is found many times quicker than several.
-        return all(self._text.find(p, self._start, self._end) >= 0 for p in [*part, part])
+    def work(_: slice) -> None:
+        with contextlib.suppress(ValueError):
+            for k, item in waiting:
+                results[k] = job(item)
+        list(waiting)
 
-    def count(self, part: str) -> int:
-        return self._text.count(part, self._start, self._end)
+    with warnings.catch_warnings():  # pandas does this too, and two threads may restore out of turn
+        in_parts(len(items), work, cost=2**20)
+    if len(results) < len(items):
+        raise ValueError
+    return [results[k] for k in range(len(items))]
 
 
 class _CleanTable(NamedTuple):
@@ -256,38 +299,60 @@ class _CleanTable(NamedTuple):
     matrix: Array
 
 
-def _clean_table(text: str, separator: str | None) -> _CleanTable | None:
+def clean_table(text: str, separator: str | None) -> _CleanTable | None:
     """The commonest file, which leaves nothing to find out: plain numbers, perhaps below names."""
     first, _, body = text.partition("\n")
     separator = separator or next((mark for mark in ",\t" if mark in first), " ")
     if not first.translate(_NOT_IN_NUMBERS) and any(map(str.isdigit, first)):
         first, body = "", text
-    if body.translate(_NOT_IN_NUMBERS) or not body.strip() or re.search('["#%;|]', first):
+    if re.search('["#%;|]', first) or (matrix := _matrix(body, separator)) is None:
         return None
     names = [name.strip() for name in first.split(separator.strip(" ") or None)] if first else []
-    try:
-        matrix = _matrix(body, separator)
-    except (ValueError, TypeError):
-        return None
     are_names = len(names) == matrix.shape[1] and set(map(Notation().kind, names)) == {"word"}
-    if (names and not are_names) or may_have_lost_digits(matrix):
+    return _CleanTable(separator, names, matrix) if are_names or not names else None
+
+
+def _matrix_with_gaps(body: str, separator: str) -> Array | None:
+    """A number stands in for NaN and empty fields. Its sign and exponent join no other digits."""
+    filled = f"\n{body}\n".replace("NaN", _GAP).replace("nan", _GAP)
+    if separator != " ":
+        for pair in [separator * 2] * 2 + ["\n" + separator, separator + "\n"]:
+            filled = filled.replace(pair, _GAP.join(pair))
+    if _GAP in body or (matrix := _matrix(filled[1:], separator)) is None:
         return None
-    return _CleanTable(separator, names, matrix)
+    gaps = matrix == float(_GAP)
+    if gaps.sum() != filled.count(_GAP) or gaps[:, -1].all() or gaps.all(axis=1).any():
+        return None  # an empty row or last column is dropped
+    matrix[gaps] = np.nan
+    return matrix
 
 
-def _matrix(body: str, separator: str) -> Array:
-    data, mark = body.rstrip("\n").encode(), separator.encode()
+def _matrix(body: str, separator: str) -> Array | None:
+    """Lines of plain numbers, none of which is an integer too long for a double."""
+    if any(part.translate(_NOT_IN_NUMBERS) for part in (body[:_BLOCK], body)) or not body.strip():
+        return None
+    data = body.rstrip("\n").encode()
+    mark = b"\t" if separator == " " and " " not in body else separator.encode()
     frame = data.translate(None, b"0123456789+-.eE") + b"\n"
-    columns, rows = frame.index(b"\n") + 1, frame.count(b"\n")
+    columns, rows, numbers = frame.index(b"\n") + 1, frame.count(b"\n"), None
     if len(frame) == rows * columns and frame == (mark * (columns - 1) + b"\n") * rows:
-        numbers = json_numbers(data.replace(mark, b",").replace(b"\n", b","), np.dtype(float))
+        listed = data.replace(mark, b",").replace(b"\n", b",")
+        if (numbers := json_numbers(listed, np.dtype(float))) is None:  # JSON's -0 has no sign
+            numbers = json_numbers((listed + b",").replace(b"-0,", b"-0.0,")[:-1], np.dtype(float))
+    with contextlib.suppress(ValueError, TypeError):
         if numbers is not None and numbers.size == rows * columns:
-            return numbers.reshape(rows, columns)
-    return np.loadtxt(body.split("\n"), float, None, separator.strip(" ") or None, ndmin=2)
+            return _exact(numbers.reshape(rows, columns))
+        blank_or_mark = separator.strip(" ") or None
+        return _exact(np.loadtxt(body.split("\n"), float, None, blank_or_mark, ndmin=2))
+    return None
 
 
 def with_line_feeds(text: str) -> str:
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    if "\r" not in text:
+        return text
+    if _LONE_RETURN.search(text):
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r", "")  # one character is found many times quicker than two
 
 
 def _exact(numbers: Array) -> Array:
@@ -297,6 +362,8 @@ def _exact(numbers: Array) -> Array:
 
 
 def _gaps(cells: Any) -> Any:
+    if cells.ndim == 1 and cells.dtype == float:
+        return np.isnan(cells.to_numpy())
     return cells.isna().to_numpy() | (cells == "").to_numpy(bool)
 
 

@@ -187,8 +187,9 @@ def typed_column(
 
 
 def may_have_lost_digits(numbers: Array) -> bool:
-    """Whether these could be 64-bit integers that a double cannot hold."""
-    return bool(_LARGEST_WHOLE <= np.fmax.reduce(np.abs(numbers), None, initial=0) <= 2.0**64)
+    """Whether any column could be 64-bit integers that a double cannot hold."""
+    largest = np.fmax.reduce(np.abs(numbers), 0, initial=0)
+    return bool(np.count_nonzero((largest >= _LARGEST_WHOLE) & (largest <= 2.0**64)))
 
 
 def _plain_numbers(cells: list[Cell], notation: Notation) -> Array | None:
@@ -210,7 +211,10 @@ def _plain_numbers(cells: list[Cell], notation: Notation) -> Array | None:
 
 def is_plainly_text(cells: list[Cell], notation: Notation) -> bool:
     """Whether some cells from all over a column leave no doubt."""
-    words, numbers = _tally(Counter(cells[:: 1 + len(cells) // GLANCE]), notation)
+    glance = cells[:: 1 + len(cells) // GLANCE]
+    if _plain_numbers(glance, notation) is not None:
+        return False
+    words, numbers = _tally(Counter(glance), notation)
     return words > 3 * numbers + 4
 
 

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -42,6 +42,8 @@ class Grid(abc.ABC):
 
     separator: str | None = None
     allows_text = True
+    numbers: Array | None = None  # the columns as one matrix, if they were read so
+    order: Literal["C", "F"] = "C"  # the layout that spares the caller a copy of it
 
     def __init__(self, notation: Notation) -> None:
         self.notation = notation

@@ -36,7 +36,7 @@ class _Numbers(DelimitedText):
             raise FileError("it holds no variables and no numbers")
         first = sample[0].fields
         columns = self.columns(Layout(sample, len(first), used_width(first)))
-        return np.ascontiguousarray(np.array(columns).T)
+        return np.array(columns).T.copy() if self.numbers is None else self.numbers
 
     def uneven(self, row: Row, layout: Layout) -> FileError:
         for line, fields in (layout.sample[0], row):
@@ -110,7 +110,8 @@ def _commas_as_blanks(text: str) -> str:
 def _blank_separated(text: str) -> Array:
     """Runs of tabs line columns up, unless each row has as many tabs and the gaps move."""
     notation = Notation(".", na=_NA)
-    if "\t" in text and " " not in text and re.search(r"\t[\t\n]|\n\t|\A\t|\t\Z", text):
+    lines = f"\n{text}\n" if "\t" in text and " " not in text else ""
+    if any(pair in lines for pair in ("\t\t", "\t\n", "\n\t")):
         rows = (line.split("\t") for line in text.split("\n") if line.strip())
         shapes = {tuple(map(bool, fields)) for fields in rows}
         if len(shapes) > 1 and len(set(map(len, shapes))) == 1:

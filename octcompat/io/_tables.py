@@ -56,7 +56,7 @@ _KEYWORDS = """
     end_unwind_protect endarguments endclassdef endenumeration endevents endfor endfunction endif
     endmethods endparfor endproperties endspmd endswitch endwhile for function global if otherwise
     parfor persistent return spmd switch try until unwind_protect unwind_protect_cleanup while
-"""
+""".replace("\n", " ")
 
 
 @octave_arity("readmatrix")
@@ -87,6 +87,8 @@ def readmatrix(filename: FilePath, *pairs: object, **options: Unpack[MatrixOptio
         columns = grid.columns(layout, trims="Range" not in given)
         if not layout.sample or not any(map(_holds_numbers, columns)):
             raise FileError("it holds no numbers. readtable reads text and dates")
+    if grid.numbers is not None:
+        return grid.numbers
     _warn_of_total("readmatrix", columns)
     matrix = np.full((len(columns[0]), len(columns)), np.nan)
     for k, column in enumerate(columns):
@@ -154,7 +156,7 @@ def readtable(
         units_line=_count("readtable", given, "VariableUnitsLine"),
     )
     with _reading("readtable", filename, given) as grid:
-        layout = grid.layout(hints)
+        layout, grid.order = grid.layout(hints), "F"
         headings = [unicodedata.normalize("NFC", name) for name in layout.names]
         names = _distinct(
             [
@@ -165,7 +167,10 @@ def readtable(
         as_text = {*_text_positions(given, names), *[0] * has_index}
         columns = grid.columns(layout, as_text, trims="Range" not in given)
     _warn_of_total("readtable", columns)
-    table = pd.DataFrame(dict(zip(names, map(_with_integers, columns), strict=False)))
+    if grid.numbers is None:
+        table = pd.DataFrame(dict(zip(names, map(_with_integers, columns), strict=False)))
+    else:
+        table = pd.DataFrame(np.asfortranarray(grid.numbers), columns=names, copy=False)
     if layout.units:
         table.attrs["VariableUnits"] = dict([*zip(table, layout.units, strict=False)][has_index:])
     return table.set_index(names[0]).rename_axis(None) if has_index else table
@@ -306,8 +311,8 @@ def _choice(given: Mapping[str, object], option: str, *choices: str) -> str:
 
 def _valid_name(name: str) -> str:
     """The name that Octave's makeValidName gives. It works on bytes."""
-    if name in _KEYWORDS.split():
-        return f"x{name[0].upper()}{name[1:]}"
+    if name.isascii() and name.isidentifier():
+        return f"x{name[0].upper()}{name[1:]}" if f" {name} " in _KEYWORDS else name
     data = re.sub(rb"\s+(.?)", lambda match: match[1].upper(), name.encode())
     valid = re.sub(rb"\W", b"_", data).decode()
     return valid if data[:1].isalpha() or data[:1] == b"_" else f"x{valid}"

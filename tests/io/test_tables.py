@@ -16,12 +16,14 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 NUMBERS = np.array([[0.1, -2.5, 3], [1000, np.nan, -0.0]])
 
 
-@pytest.fixture(autouse=True, params=["short", "long"])
+@pytest.fixture(autouse=True, params=["short", "long", "in pieces"])
 def _either_parser(request, monkeypatch):
     """Long text goes through pandas, and must give what short text gives."""
-    if request.param == "long":
-        monkeypatch.setattr(_delimited, "_LONG", 0)
-        monkeypatch.setattr(_delimited, "_LONG_COLUMN", 0)
+    if request.param != "short":
+        for name in "_LONG", "_LONG_IF_CLEAN", "_LONG_COLUMN":
+            monkeypatch.setattr(_delimited, name, 0)
+    if request.param == "in pieces":
+        monkeypatch.setattr(_delimited, "_piece_count", lambda *_: 3)
 
 
 def written(text, encoding="utf-8"):
@@ -359,3 +361,29 @@ def test_any_table_comes_back_bit_for_bit(numbers, marks, title, missing):
     table = oc.readtable(written(f"{title}{marks[0].join(names)}\n{body}"))
     assert list(table) == names
     assert bits(table.to_numpy()) == bits(oc.readmatrix("file.csv")) == bits(numbers)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (",,NaN,4", [np.nan, np.nan, np.nan, 4]),
+        ("nan,-0,,", [np.nan, -0.0, np.nan, np.nan]),
+        ("-7e-77,,1e-0,4", [-7e-77, np.nan, 1, 4]),
+        ("-70e-78,,-NaN,4", [-7e-77, np.nan, np.nan, 4]),
+        ("-70e-78,,3,4", [-7e-77, np.nan, 3, 4]),
+    ],
+)
+def test_gaps_among_numbers(row, expected):
+    path = written(f"5,2,7,1\n{row}\n5,2,7,1\n")
+    assert bits(oc.readmatrix(path)[1]) == bits(oc.load(path)[1]) == bits(np.array(expected))
+
+
+def test_a_larger_number_in_another_column_costs_no_integer_its_digits():
+    assert oc.readtable(written("id,x\n9007199254740993,1e30\n2,3\n"))["id"][0] == 2**53 + 1
+
+
+@pytest.mark.parametrize("last", ['"a\nb\nc\nd\ne\nf\ng"', "7", "\ufeffred"])
+def test_text_is_the_same_wherever_a_long_file_is_cut(last):
+    rows = ["red"] * 60 + [last] * 45
+    table = oc.readtable(written("note,x\n" + "".join(f"{row},0.5\n" for row in rows)))
+    assert table["note"].tolist() == [row.strip('"') for row in rows]
