@@ -57,6 +57,7 @@ def jobs(n):
         "grp2idx, text array": grouping(t),
         "grp2idx, list of text": grouping(t_list),
         "grp2idx, Series of text": grouping(t_series),
+        "grp2idx, distinct numbers": ("grp2idx (w)", lambda: oc.grp2idx(w), {}),
         "confusionmat, numbers": confusion("y, yhat", y, yhat),
         "confusionmat, text": confusion("t, that", t, that),
         "cvpartition, 5 folds": partition(

@@ -87,19 +87,15 @@ def _gammas(
 ) -> int:  # fmt: skip
     """Replace each shape in `out` by a draw. A place past `end` means that the words ran out."""
     end = len(words)
-    zeros = 0
-    for k in range(end // 2):
-        zeros += words[2 * k] >> 5 | words[2 * k + 1] >> 6 == 0
-    starts = np.full(end // 2 + 1 if zeros else 0, end)
-    for k in range(len(starts) - 2, -1, -1):  # of the first uniform from each place that is not 0
-        starts[k] = 2 * k if words[2 * k] >> 5 | words[2 * k + 1] >> 6 else starts[k + 1]
+    uniforms, after = np.full(end // 2 + 1, 0.5), np.full(end // 2 + 1, end + 1)
+    for k in range(end // 2 - 1, -1, -1):  # the first uniform from each place on that is not 0
+        whole = (words[2 * k] >> 5) * 2**26 + (words[2 * k + 1] >> 6)
+        uniforms[k] = whole / 2.0**53 if whole else uniforms[k + 1]
+        after[k] = 2 * k + 2 if whole else after[k + 1]
 
     def uniform(at: int) -> tuple[float, int]:
         """A look-up, since Numba cannot type a loop in a function that is inlined twice over."""
-        first = starts[at // 2] if zeros else at
-        if first >= end:
-            return 0.5, end + 1
-        return ((words[first] >> 5) * 2**26 + (words[first + 1] >> 6)) / 2.0**53, first + 2
+        return uniforms[at // 2], after[at // 2]
 
     def normal(at: int) -> tuple[float, int]:
         """One of `double_normals`, which a compiled loop cannot call."""

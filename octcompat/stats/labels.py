@@ -161,7 +161,8 @@ def take_rows(data: Any, rows: Integers) -> Any:
         return data.tocsr()[rows]
     if not getattr(data, "shape", ()):
         data = np.atleast_1d(plain_text(observation_array(data)))
-    return data[rows]
+    is_row_major = type(data) is np.ndarray and data.flags.c_contiguous
+    return data.take(rows, axis=0) if is_row_major else data[rows]  # the quicker of the two
 
 
 def plain_text(array: Any) -> Any:
@@ -276,6 +277,11 @@ def _encode_sorted(values: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
     is_level = ascending == ascending  # NaN and NaT are not, and sort last
     is_level[1:] &= ascending[1:] != ascending[:-1]
     levels = ascending[is_level]
+    if len(levels) >= _FEW:  # a search among so many is slower than a second sort
+        present = np.flatnonzero(values == values)
+        codes = np.full(len(values), MISSING)
+        codes[present[values[present].argsort()]] = is_level[: len(present)].cumsum() - 1
+        return codes, levels
     codes = levels.searchsorted(values).astype(np.int64, copy=False)
     if len(values) and ascending[-1] != ascending[-1]:
         codes[codes == len(levels)] = MISSING

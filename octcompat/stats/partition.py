@@ -123,18 +123,19 @@ class cvpartition:
         return splitting.size_balanced_group_folds(groups, request.size, stream)
 
     def _random_split(self, fraction: float, stream: Stream) -> Integers:
-        folds = self._folds[self._folds != _LEFT_OUT]
+        is_usable = self._folds != _LEFT_OUT
+        count = int(np.count_nonzero(is_usable))
         if self._type == "kfold":
             if self._groups is not None:
-                return splitting.renumbered_folds(folds, self._set_count, stream)
+                return splitting.renumbered_folds(self._folds[is_usable], self._set_count, stream)
             if self._classes is None:
-                return splitting.shuffled_folds(len(folds), self._set_count, stream)
+                return splitting.shuffled_folds(count, self._set_count, stream)
             return splitting.stratified_folds(self._usable(self._classes), self._set_count, stream)
         size = self._holdout_size
         if self._groups is not None:
             return splitting.group_holdout(self._usable(self._groups), size, stream)
         if self._classes is None:
-            return splitting.holdout(len(folds), size, stream)
+            return splitting.holdout(count, size, stream)
         return splitting.stratified_holdout(self._usable(self._classes), size, fraction, stream)
 
     def _usable(self, labels: Labels) -> Labels:
@@ -143,7 +144,10 @@ class cvpartition:
     def _assign(self, folds: Integers) -> None:
         """Take a test set for each usable observation. Copies keep the array that they share."""
         self._usable_count = len(folds)
-        self._test_sizes = np.bincount(folds, minlength=self._set_count + 1)[1:]
+        if self._set_count == 1:
+            self._test_sizes = np.array([np.count_nonzero(folds)])
+        else:
+            self._test_sizes = np.bincount(folds, minlength=self._set_count + 1)[1:]
         if len(folds) < len(self._folds):
             usable, folds = folds, self._folds.copy()
             folds[folds != _LEFT_OUT] = usable

@@ -298,6 +298,8 @@ def _with_dimensions(data: Any, count: int) -> Any:
 
 
 def _take(data: Any, chosen: Integers, axis: int) -> Any:
+    if type(data) is np.ndarray and data.ndim > 1 and np.isfortran(data):  # as `rand` gives
+        return data.T.take(chosen, axis=-1 - axis).T
     if not axis:
         return take_rows(data, chosen)
     if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):

@@ -30,15 +30,15 @@ def holdout_size(fraction: float, n: int, stream: Stream) -> int:
     return int(fraction * n if stream.dialect == "matlab" else round_half_up(fraction * n))
 
 
-def consecutive_folds(n: int, k: int) -> Integers:
+def consecutive_folds(n: int, k: int, places: Integers | None = None) -> Integers:
     """Runs of about n / k. The rounding of k / n decides their lengths, as in Octave."""
-    return (np.arange(n) * (k / n)).astype(np.int64) + 1
+    return ((np.arange(n) if places is None else places) * (k / n)).astype(np.int64) + 1
 
 
 def shuffled_folds(n: int, k: int, stream: Stream) -> Integers:
     if stream.dialect == "matlab":
         return stream.permutation(n) % k + 1
-    return consecutive_folds(n, k)[stream.permutation(n) - 1]
+    return consecutive_folds(n, k, stream.permutation(n) - 1)
 
 
 def renumbered_folds(folds: Integers, k: int, stream: Stream) -> Integers:
@@ -118,9 +118,9 @@ def stratified_group_folds(classes: Labels, groups: Labels, k: int) -> Integers:
 def holdout(n: int, size: int, stream: Stream) -> Integers:
     if stream.dialect == "matlab":
         return (stream.permutation(n) > n - size).astype(np.int64)
-    held = np.zeros(n, np.int64)
-    held[stream.permutation(n, size) - 1] = 1
-    return held
+    held = np.zeros(n + 1, bool)
+    held[stream.permutation(n, size)] = True
+    return held[1:].astype(np.int64)
 
 
 def stratified_holdout(classes: Labels, size: int, fraction: float, stream: Stream) -> Integers:

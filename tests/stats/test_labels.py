@@ -119,3 +119,11 @@ def test_dates_keep_their_type():
     assert_array_equal(oc.grp2idx([zoned[0], None, zoned[1]]), [2, NAN, 1])
     with pytest.raises(oc.OctaveError, match="one time zone"):
         oc.grp2idx([zoned[0], datetime.datetime(2020, 1, 1)])
+
+
+def test_many_distinct_numbers_are_numbered_in_order():
+    values = np.random.default_rng(0).integers(-900, 900, 5000) / 7
+    expected = np.unique(values, return_inverse=True)[1] + 1
+    groups = oc.grp2idx(np.insert(values, [0, 70], np.nan))
+    assert np.isnan(groups[[0, 71]]).all()
+    assert np.delete(groups, [0, 71]).tolist() == expected.tolist()
