@@ -281,7 +281,7 @@ class _Parser(Walker):
         if count * _ELEMENT_HEADER_BYTES > self.source.remaining():
             self.request.unpack(count * _BYTES_PER_ARRAY)  # a bare tag stands for an empty array
 
-    def read_element_header(self) -> tuple[str, Body]:
+    def read_element_header(self, form: Form = "exact") -> tuple[str, Body]:
         tag, size = self._tag()
         if tag != Tag.MATRIX:
             raise FileError(f"the file is corrupt: an element of type {tag} is not an array")

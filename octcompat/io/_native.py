@@ -1,7 +1,8 @@
 """What Octave's text and binary formats share: their type names and their nesting."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import repeat
 from types import SimpleNamespace
 from typing import Any
 
@@ -87,26 +88,21 @@ class NativeReader(Walker):
     def check_count(self, count: int) -> None:
         self.source.require(count * _SMALLEST_ELEMENT)
 
-    def _read_nameless(self) -> tuple[str, Body]:
+    def _read_nameless(self, form: Form) -> tuple[str, Body]:
         return "", self.read_header()
 
-    def _names(self, count: int, form: Form) -> Iterator[str]:
-        for _ in range(count):
-            if (name := self.read_name()) is None:
-                raise FileError("the file is truncated: it ends inside a cell or a struct")
-            if name == CLASS_FIELD and form == "simple":
-                raise _HoldsObject
-            yield name
+    def _inner_name(self, form: Form) -> str:
+        if (name := self.read_name()) is None:
+            raise FileError("the file is truncated: it ends inside a cell or a struct")
+        if name == CLASS_FIELD and form == "simple":
+            raise _HoldsObject
+        return name
 
-    def _read_named(self, form: Form = "exact") -> tuple[str, Body]:
-        (name,) = self._names(1, form)
-        return name, self.read_header()
+    def _read_named(self, form: Form) -> tuple[str, Body]:
+        return self._inner_name(form), self.read_header()
 
-    def _read_simple_field(self) -> tuple[str, Body]:
-        return self._read_named("simple")
-
-    def read_element_header(self) -> tuple[str, Body]:
-        if (element := self._read_named())[0] != CELL_ELEMENT:
+    def read_element_header(self, form: Form) -> tuple[str, Body]:
+        if (element := self._read_named("exact"))[0] != CELL_ELEMENT:
             raise FileError(f"the file is corrupt: a cell ends early, at {element[0]!r}")
         return element
 
@@ -116,10 +112,9 @@ class NativeReader(Walker):
 
     def _fields_reader(self, count: int, form: Form) -> Callable[[], SimpleNamespace]:
         if 0 <= count < _MANY_FIELDS:
-            parse = self._read_simple_field if form == "simple" else self._read_named
-            return self.fields_reader([""] * count, count, parse, form)
-        parse = self._read_nameless
-        return lambda: self.fields_reader(self._names(count, form), count, parse, form)()
+            return self.fields_reader([""] * count, count, self._read_named, form)
+        name, parse = self._inner_name, self._read_nameless
+        return lambda: self.fields_reader(map(name, repeat(form, count)), count, parse, form)()
 
     def struct_reader(self, count: int, form: Form) -> Make:
         if form in ("simple", "element"):

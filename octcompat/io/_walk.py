@@ -27,13 +27,13 @@ _BEFORE_RUN = 32  # elements that are read one by one, before a run is looked fo
 _SHORTEST_RUN = 128
 _RUN_BYTES = 2**18
 _MOST_RUN_KINDS = 256
-_RUN_ITEM_BYTES = 2**9  # larger values gain nothing from a run
+_RUN_ITEM_BYTES = 2**9  # larger values gain nothing from a search for their headers
 
 # An "element" is simplified as in a cell. A "column" is an exact cell of simplified elements, which
 # is how a struct array's field is wanted.
 Form: TypeAlias = Literal["exact", "simple", "element", "column"]
 Make: TypeAlias = Callable[[], Any]
-Parse: TypeAlias = Callable[[], tuple[str, "Body"]]  # reads a header, and any name in it
+Parse: TypeAlias = Callable[[Form], tuple[str, "Body"]]  # reads a header, and any name in it
 
 _UTF8 = "utf-8", "surrogateescape"
 _FINISH = {"simple": simplify, "element": simplify_element}
@@ -71,17 +71,14 @@ Body: TypeAlias = Text | Matrix | Nested | Make
 class Known:
     """A parsed header. Once `buffer` holds the `size` bytes that follow, `make` gives the value."""
 
-    __slots__ = ("buffer", "bulk", "following", "header", "make", "name", "size")
+    __slots__ = ("buffer", "bulk", "following", "header", "make", "name", "size", "step")
 
-    def __init__(self, make: Make = tuple, size: int = 0, padding: int = 0) -> None:
+    def __init__(self, make: Make = object, size: int = 0, padding: int = 0) -> None:
         self.make, self.size, self.buffer = make, size, bytearray(size + padding)
         self.header, self.name = b"", ""
+        self.step = 0  # from the start of its header to the end of its padding
         self.following = 0  # the length of the header that last came after this one
         self.bulk: Callable[[Array], Iterable[Any]] | None = None  # makes many, from void items
-
-    @property
-    def step(self) -> int:
-        return len(self.header) + len(self.buffer)
 
 
 class Headers:
@@ -90,7 +87,7 @@ class Headers:
     def __init__(self, parse: Parse, form: Form) -> None:
         self.parse, self.form = parse, form
         self.known: dict[bytes, Known] = {}
-        self.sizes: dict[bytes, list[int]] = {}  # by how they start, for the shortest one's length
+        self.sizes: dict[bytes, list[int]] = {}  # of those with the same first `shortest` bytes
         self.shortest = 64
 
     def add(self, known: Known) -> None:
@@ -98,9 +95,8 @@ class Headers:
         if is_shortest := size < self.shortest:
             self.shortest, self.sizes = size, {}
         for header in self.known if is_shortest else [known.header]:
-            sizes = self.sizes.setdefault(header[: self.shortest], [])
-            if len(header) not in sizes:
-                sizes[:] = len(header), *sizes[:_MOST_HEADER_SIZES]
+            if len(header) not in (sizes := self.sizes.get(start := header[: self.shortest], [])):
+                self.sizes[start] = [len(header), *sizes[:_MOST_HEADER_SIZES]]
 
 
 def prepare(body: Body, form: Form) -> Known:
@@ -108,7 +104,7 @@ def prepare(body: Body, form: Form) -> Known:
         return Known(body.reader(form))
     if callable(body):
         return Known(lambda: _FINISH[form](body())) if form in _FINISH else Known(body)
-    buffer = (known := Known(tuple, body.size, body.padding)).buffer
+    buffer = (known := Known(size=body.size, padding=body.padding)).buffer
     if isinstance(body, Text):
         data, decode = memoryview(buffer)[: body.size], body.decode
         utf8 = partial(str, data) if body.padding else buffer.decode  # which is quicker
@@ -151,7 +147,7 @@ class Walker(ABC):
         self._places: dict[tuple[object, Form], Headers] = {}
 
     @abstractmethod
-    def read_element_header(self) -> tuple[str, Body]:
+    def read_element_header(self, form: Form) -> tuple[str, Body]:
         """Read up to the data of a cell's next element. The result may serve many times."""
 
     @abstractmethod
@@ -189,12 +185,13 @@ class Walker(ABC):
                     file.seek(size - len(guess), 1)
                 return known
         start = file.seek(-len(guess), 1)
-        name, body = headers.parse()
+        name, body = headers.parse(headers.form)
         known = prepare(body, headers.form)
         known.name = name
         if (size := file.seek(0, 1) - start) <= _LONGEST_HEADER:
             file.seek(start)
             known.header, known.following, last.following = file.read(size), size, size
+            known.step = size + len(known.buffer)
             headers.add(known)
         return known
 
@@ -261,17 +258,21 @@ class Walker(ABC):
         """Read on, in ever larger blocks, while strings and matrices have known headers."""
         if len(headers.known) > _MOST_RUN_KINDS:
             return []
-        file = self.source.file
+        file, header = self.source.file, last.header
         kinds = [k for k in headers.known.values() if k.bulk and k.step <= _RUN_ITEM_BYTES]
         found: list[Any] = []
-        while last in kinds and (missing := most - len(found)) >= _SHORTEST_RUN:
+        while header and (missing := most - len(found)) >= _SHORTEST_RUN:
             may_end = len(kinds) < len(headers.known)  # then start small, or much may be wasted
             wanted = _BEFORE_RUN + 8 * len(kinds) + 32 * len(found) if may_end else missing
             data = file.read(min(2 * min(wanted, missing) * last.step, _RUN_BYTES))
-            values, end = _run(data, kinds, last.header[:4], missing)
+            starts = last.step * np.arange(min(missing, len(data) // last.step))
+            if len(starts) and _items(data, starts, len(header)).tobytes() == header * len(starts):
+                values, end = list(_bulk(last, data, starts)), last.step * len(starts)
+            else:
+                values, end = _run(data, kinds, header[:4], missing) if last in kinds else ([], 0)
             file.seek(end - len(data), 1)
             found += values
-            if not values or len(data) - end > 2 * _RUN_ITEM_BYTES:  # it was not the block's end
+            if not values or len(data) - end > last.step + _RUN_ITEM_BYTES:  # not the block's end
                 break
         return found
 
@@ -299,11 +300,14 @@ def _run(data: bytes, kinds: list[Known], mark: bytes, most: int) -> tuple[list[
         return [], 0
     values = np.empty(count, object)
     for number in present:
-        kind, at = kinds[number], np.flatnonzero(numbers == number)
-        items = _items(data, starts[at] + len(kind.header), kind.size)
-        assert kind.bulk
-        values[at] = np.fromiter(kind.bulk(items), object, len(at))
+        at = np.flatnonzero(numbers == number)
+        values[at] = np.fromiter(_bulk(kinds[number], data, starts[at]), object, len(at))
     return values.tolist(), int(ends[count])
+
+
+def _bulk(kind: Known, data: bytes, starts: Array) -> Iterable[Any]:
+    assert kind.bulk
+    return kind.bulk(_items(data, starts + len(kind.header), kind.size))
 
 
 def _items(data: bytes, starts: Array, size: int) -> Array:
