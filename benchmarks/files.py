@@ -23,6 +23,7 @@ TARGETS = {"binary": 1, "text": 2, "v7": 1}
 def measure(octave) -> Iterator[Row]:
     rng = np.random.default_rng(0)
     records = [{"a": a, "b": "name", "c": np.ones((1, 3))} for a in rng.random(3000).tolist()]
+    mixed = [1.5, "name", np.ones((2, 3)), True, np.int32(4), None, ["inner", 2.0]]
     values = {
         "2,000 x 1,000 matrix": rng.standard_normal((2000, 1000)),
         "cell of 100,000 strings": np.array([f"label {k}" for k in range(100_000)]),
@@ -30,6 +31,9 @@ def measure(octave) -> Iterator[Row]:
         "cell of 5,000 rows of any length": [rng.random((1, k)) for k in rng.integers(1, 13, 5000)],
         "struct array of 3,000": oc.StructArray(records),
         "cell of 3,000 structs": records,
+        "cell of 5,000 values of 7 kinds": [mixed[k] for k in rng.integers(0, len(mixed), 5000)],
+        "struct of 2,000 fields": {f"f{k}": rng.random((1, 1 + k % 3)) for k in range(2000)},
+        "20,000 x 11 char": oc.io.char_matrix(f"label {k}" for k in range(20_000)),
         "500 x 400 uint8": rng.integers(0, 256, (500, 400), np.uint8),
         "carbig": oc.load("carbig"),
         "iris": oc.load("fisheriris"),

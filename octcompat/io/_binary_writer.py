@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from octcompat.io._binary_reader import MAGIC, NAMED_TYPE, STORAGE_TYPES
-from octcompat.io._blocks import cell_bytes, column_major_bytes, framed
+from octcompat.io._blocks import (
+    AS_STORED,
+    SMALL_ARRAY,
+    Pieces,
+    buffers,
+    cell_pieces,
+    column_major_bytes,
+    framed,
+)
 from octcompat.io._native import CELL_ELEMENT, type_name
 from octcompat.io._values import (
     CHAR,
@@ -17,7 +25,6 @@ from octcompat.io._values import (
     FunctionHandle,
     Shape,
     StructArray,
-    char_array,
     encode,
     field_cells,
 )
@@ -27,26 +34,38 @@ FILE_HEADER = MAGIC + b"L\0"
 
 def variable_bytes(name: str, value: Any) -> Iterator[Any]:
     """The buffers that make up one named exact value."""
-    if isinstance(value, FunctionHandle):
-        yield _header(name, "function handle") + _handle_text(value)
-        yield from _fields(value.captured if value.is_anonymous else {})
+    pieces: Pieces = []
+    _write(pieces, name, value)
+    return buffers(pieces)
+
+
+def _write(pieces: Pieces, name: str, value: Any) -> None:
+    fields: Mapping[str, Any] = {}
+    pieces.append(_ELEMENT if name is CELL_ELEMENT else _text(name))
+    if isinstance(value, np.ndarray):
+        if (dtype := value.dtype) in AS_STORED and value.size <= SMALL_ARRAY:
+            pieces += _array_header(dtype, value.shape), value.tobytes("F")
+            return
+        if dtype.kind in "OU":
+            pieces.append(_header("cell") + _dimensions(value.shape))
+            pieces += cell_pieces(value, _string_header, _stack, _write)
+        else:
+            pieces += _array_header(dtype, value.shape), column_major_bytes(value)
+    elif isinstance(value, FunctionHandle):
+        pieces.append(_header("function handle") + _handle_text(value))
+        fields = value.captured if value.is_anonymous else {}
     elif isinstance(value, str):
-        yield from variable_bytes(name, char_array(value))
+        size = len(data := encode(value))
+        pieces += _array_header(CHAR, (1 if size else 0, size)), data
     elif isinstance(value, SimpleNamespace):
-        yield _header(name, "scalar struct") + _integers(len(vars(value)))
-        yield from _fields(vars(value))
+        pieces += _header("scalar struct"), len(fields := vars(value)).to_bytes(4, "little")
     elif isinstance(value, StructArray):
-        yield _header(name, "struct") + _dimensions(value.shape) + _integers(len(value.fields))
-        yield from _fields(field_cells(value))
-    elif not isinstance(value, np.ndarray):
-        yield from _sparse(name, value)
-    elif value.dtype.kind in "OU":
-        yield _header(name, "cell") + _dimensions(value.shape)
-        element = functools.partial(variable_bytes, CELL_ELEMENT)
-        yield from cell_bytes(value, _string_header, _stack, element)
+        fields = field_cells(value)
+        pieces.append(_header("struct") + _dimensions(value.shape) + _integers(len(fields)))
     else:
-        yield _array_header(name, value.dtype, value.shape)
-        yield from column_major_bytes(value)
+        pieces.append(_sparse(value))
+    for field, part in fields.items():
+        _write(pieces, field, part)
 
 
 def _integers(*values: int) -> bytes:
@@ -55,12 +74,15 @@ def _integers(*values: int) -> bytes:
 
 def _text(text: str) -> bytes:
     data = encode(text)
-    return _integers(len(data)) + data
+    return len(data).to_bytes(4, "little") + data
+
+
+_ELEMENT = _text(CELL_ELEMENT)
 
 
 @functools.lru_cache(maxsize=256)
-def _header(name: str, kind: str) -> bytes:
-    return _text(name) + _text("") + bytes([0, NAMED_TYPE]) + _text(kind)
+def _header(kind: str) -> bytes:
+    return _text("") + bytes([0, NAMED_TYPE]) + _text(kind)
 
 
 def _dimensions(shape: Shape) -> bytes:
@@ -74,25 +96,20 @@ def _storage(dtype: np.dtype[Any]) -> bytes:
 
 
 @functools.lru_cache(maxsize=256)
-def _array_header(name: str, dtype: np.dtype[Any], shape: Shape) -> bytes:
+def _array_header(dtype: np.dtype[Any], shape: Shape) -> bytes:
     if dtype == CHAR:
-        return _header(name, "string") + _dimensions(shape)
+        return _header("string") + _dimensions(shape)
     if shape == (1, 1):
-        return _header(name, type_name(dtype, "scalar")) + _storage(dtype)
-    return _header(name, type_name(dtype, "matrix")) + _dimensions(shape) + _storage(dtype)
+        return _header(type_name(dtype, "scalar")) + _storage(dtype)
+    return _header(type_name(dtype, "matrix")) + _dimensions(shape) + _storage(dtype)
 
 
 def _string_header(length: int) -> bytes:
-    return _array_header(CELL_ELEMENT, CHAR, (min(length, 1), length))
+    return _ELEMENT + _array_header(CHAR, (min(length, 1), length))
 
 
 def _stack(stack: Array) -> bytes:
-    return framed(_array_header(CELL_ELEMENT, stack.dtype, stack.shape[1:]), stack)
-
-
-def _fields(fields: Mapping[str, Any]) -> Iterator[Any]:
-    for name, value in fields.items():
-        yield from variable_bytes(name, value)
+    return framed(_ELEMENT + _array_header(stack.dtype, stack.shape[1:]), stack)
 
 
 def _handle_text(handle: FunctionHandle) -> bytes:
@@ -102,8 +119,8 @@ def _handle_text(handle: FunctionHandle) -> bytes:
     return _text(f"@<anonymous>{count}") + _text(handle)
 
 
-def _sparse(name: str, matrix: Any) -> Iterator[Any]:
-    yield _header(name, "sparse " + type_name(matrix.dtype, "matrix"))
+def _sparse(matrix: Any) -> Iterator[Any]:
+    yield _header("sparse " + type_name(matrix.dtype, "matrix"))
     yield _dimensions(matrix.shape) + _integers(matrix.nnz)
     yield from column_major_bytes(matrix.indptr.astype(np.int32, copy=False))
     yield from column_major_bytes(matrix.indices.astype(np.int32, copy=False))

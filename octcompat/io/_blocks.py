@@ -2,16 +2,29 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from octcompat.io._values import Array, are_all_text, common_layout, encode
+from octcompat.io._native import CELL_ELEMENT
+from octcompat.io._values import Array, are_all_text, as_latin1, common_layout, elements_of
 
 _BLOCK_ITEMS = 2**16
 _BLOCK_ELEMENTS = 2**12
+_FEW_ELEMENTS = 16
 _COLLIDING_STRIDE = 1024
-_SMALL_ARRAY = 256
+SMALL_ARRAY = 256
+AS_STORED = frozenset(np.dtype(f"<{code}") for code in [*"?bBhHiIlLqQfdFD", "S1"])
+
+# Small values are turned into bytes at once. A large one is an iterable that does so in its turn.
+Pieces: TypeAlias = list[Any]
+
+
+def buffers(pieces: Pieces) -> Iterator[Any]:
+    for kind, group in groupby(pieces, type):
+        alike = list(group)
+        yield from [b"".join(alike)] if kind is bytes else chain.from_iterable(alike)
 
 
 def row_major_blocks(array: Array) -> Iterator[Array]:
@@ -27,13 +40,17 @@ def row_major_blocks(array: Array) -> Iterator[Array]:
             part = array[start : start + step]
             if part.strides[-1] % _COLLIDING_STRIDE == 0:
                 part = part.copy(order="K")  # such a stride would use few of the cache's lines
+            if part.ndim > 1 and not part.flags.c_contiguous:  # a tile stays in the cache
+                whole, part, width = part, np.empty_like(part, order="C"), max(256, 2**13 // step)
+                for k in range(0, part.shape[-1], width):
+                    part[..., k : k + width] = whole[..., k : k + width]
             yield part.ravel()
 
 
 def column_major_bytes(array: Array) -> Iterable[Any]:
     """Buffers that hold the items of `array` in Octave's order, little-endian."""
     little = array.dtype.newbyteorder("<")
-    if array.size <= _SMALL_ARRAY:
+    if array.size <= SMALL_ARRAY:
         return [array.astype(little, copy=False).tobytes("F")]
     return (x.astype(little, copy=False).view(np.uint8).data for x in row_major_blocks(array.T))
 
@@ -45,31 +62,35 @@ def element_blocks(array: Array) -> Iterator[list[Any]]:
         yield flat[start : start + _BLOCK_ELEMENTS].tolist()
 
 
-def cell_bytes(
+def cell_pieces(
     array: Array,
     string_header: Callable[[int], bytes],
     stack_bytes: Callable[[Array], bytes],
-    element_bytes: Callable[[Any], Iterator[Any]],
-) -> Iterator[Any]:
+    write: Callable[[Pieces, str, Any], None],
+) -> Pieces:
     """The elements of a cell. Strings, or small arrays that are alike, are written in bulk.
 
     `string_header` gives what precedes a string of so many bytes, and `stack_bytes` the elements
     that lie along the first axis of an array.
     """
-    for elements in element_blocks(array):
-        if array.dtype.kind == "U" or are_all_text(elements):
-            yield _join_strings(elements, string_header)
-        elif (stack := stack_if_alike(elements)) is not None:
-            yield stack_bytes(stack)
-        else:
-            for element in elements:
-                yield from element_bytes(element)
+
+    def block(elements: list[Any]) -> Pieces:
+        if len(elements) > _FEW_ELEMENTS and (array.dtype.kind == "U" or are_all_text(elements)):
+            return [_join_strings(elements, string_header)]
+        if (stack := stack_if_alike(elements)) is not None:
+            return [stack_bytes(stack)]
+        pieces: Pieces = []
+        for element in elements:
+            write(pieces, CELL_ELEMENT, element)
+        return pieces
+
+    if array.size <= _FEW_ELEMENTS:
+        return block(elements_of(array))
+    return [chain.from_iterable(map(buffers, map(block, element_blocks(array))))]
 
 
 def _join_strings(strings: list[str], header: Callable[[int], bytes]) -> bytes:
-    """Latin-1 lets text stand for any bytes, which spares encoding each ASCII string."""
-    if not "".join(strings).isascii():
-        strings = [encode(string).decode("latin-1") for string in strings]
+    strings = as_latin1(strings)
     pieces, lengths = strings * 2, list(map(len, strings))
     headers = {length: header(length).decode("latin-1") for length in set(lengths)}
     pieces[::2] = map(headers.__getitem__, lengths)
@@ -79,8 +100,8 @@ def _join_strings(strings: list[str], header: Callable[[int], bytes]) -> bytes:
 
 def stack_if_alike(elements: list[Any]) -> Array | None:
     """Several small real matrices of one class and size as one array, or else None."""
-    layout = common_layout(elements) if len(elements) > 2 else None
-    if layout is None or layout[0].kind == "c" or elements[0].size > _SMALL_ARRAY:
+    layout = common_layout(elements) if len(elements) > _FEW_ELEMENTS else None
+    if layout is None or layout[0].kind == "c" or elements[0].size > SMALL_ARRAY:
         return None
     data = b"".join(map(np.ndarray.tobytes, elements))  # several times quicker than `np.array`
     return np.frombuffer(data, layout[0]).reshape(-1, *layout[1])

@@ -6,13 +6,20 @@ SciPy's writer is no substitute: Octave misreads its text outside ASCII.
 import functools
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from octcompat.io._blocks import column_major_bytes, element_blocks, framed, stack_if_alike
+from octcompat.io._blocks import (
+    AS_STORED,
+    SMALL_ARRAY,
+    column_major_bytes,
+    element_blocks,
+    framed,
+    stack_if_alike,
+)
 from octcompat.io._mat import COMPLEX_FLAG, LOGICAL_FLAG, NUMBER_KINDS, NUMBER_TAGS, Kind, Tag
 from octcompat.io._values import (
     CHAR,
@@ -112,9 +119,10 @@ def _array(name: bytes, value: Any) -> _Pieces:
     if isinstance(value, str):
         return _string(name, value)
     if isinstance(value, SimpleNamespace):
-        return _struct(name, StructArray([value]))
+        return _struct(name, (1, 1), tuple(vars(value)), list(vars(value).values()))
     if isinstance(value, StructArray):
-        return _struct(name, value)
+        fields = value.fields
+        return _struct(name, value.shape, fields, [vars(one)[k] for one in value for k in fields])
     if not isinstance(value, np.ndarray):
         if value.dtype == bool:
             raise FileError(f"Octave cannot read a sparse logical from a MAT file. {_USE_BINARY}")
@@ -152,16 +160,27 @@ def _ascii_frame(length: int) -> bytes:
     return (header + _tag(Tag.UTF8, length)).replace(b"%", b"%%") + b"%b" + padding
 
 
+@functools.lru_cache(maxsize=1024)
+def _frame(dtype: np.dtype[Any], shape: Shape) -> tuple[bytes, bytes]:
+    """What precedes and follows the data of an unnamed real array."""
+    whole = b"".join(_blocks(_array(b"", example := np.zeros(shape, dtype))))
+    padding = -example.nbytes % 8
+    return whole[: len(whole) - example.nbytes - padding], bytes(padding)
+
+
 def _elements(values: list[Any]) -> _Pieces:
     if (stack := stack_if_alike(values)) is not None:
-        size, padding = stack[0].nbytes, -stack[0].nbytes % 8
-        first = b"".join(_blocks(_array(b"", stack[0])))
-        return [framed(first[: -size - padding], stack, padding)]
+        header, padding = _frame(stack.dtype, stack.shape[1:])
+        return [framed(header, stack, len(padding))]
     pieces: _Pieces = []
     small = bytearray()
     for value in values:
         if type(value) is str and value.isascii():
             small += _ascii_frame(len(value)) % value.encode()
+            continue
+        is_small = type(value) is np.ndarray and value.size <= SMALL_ARRAY
+        if is_small and (dtype := value.dtype) in AS_STORED and dtype.kind != "c":
+            small += value.tobytes("F").join(_frame(dtype, value.shape))
             continue
         for piece in _array(b"", value):
             if isinstance(piece, bytes):
@@ -172,10 +191,12 @@ def _elements(values: list[Any]) -> _Pieces:
     return [*pieces, bytes(small)]
 
 
-def _struct(name: bytes, structs: StructArray) -> _Pieces:
-    fields: Sequence[str] = structs.fields
+def _struct(name: bytes, shape: Shape, fields: tuple[str, ...], values: list[Any]) -> _Pieces:
+    return _matrix(name, Kind.STRUCT, shape, [_field_names(fields), *_elements(values)])
+
+
+@functools.lru_cache(maxsize=64)
+def _field_names(fields: tuple[str, ...]) -> bytes:
     width = _LONGEST_NAME + 1
     names = b"".join(_name(field).ljust(width, b"\0") for field in fields)
-    body: _Pieces = [struct.pack("<HHi", Tag.INT32, 4, width), _element(Tag.INT8, names)]
-    body += _elements([vars(element)[field] for element in structs for field in fields])
-    return _matrix(name, Kind.STRUCT, structs.shape, body)
+    return struct.pack("<HHi", Tag.INT32, 4, width) + _element(Tag.INT8, names)

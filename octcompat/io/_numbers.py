@@ -96,6 +96,15 @@ def number_rows(array: Array, columns: int) -> Iterator[Any]:
         written += block.size
 
 
+def few_numbers(matrix: Array) -> bytes | None:
+    """A small real matrix as `number_rows` writes it, or None unless all of it is finite."""
+    import orjson
+
+    listed = orjson.dumps((matrix * 1 if matrix.dtype.kind == "b" else matrix).tolist())
+    text = listed[2:-2].replace(b"],[", b"\n").replace(b",", b" ") + b"\n"
+    return None if b"n" in text else text.replace(b".0 ", b" ").replace(b".0\n", b"\n")
+
+
 def number_lines(numbers: Array) -> bytes:
     """A contiguous 1-D array as text, one number to a line, in the fewest digits that give it back.
 

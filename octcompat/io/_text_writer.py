@@ -7,17 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from octcompat.io._blocks import cell_bytes, column_major_bytes, framed
+from octcompat.io._blocks import (
+    SMALL_ARRAY,
+    Pieces,
+    buffers,
+    cell_pieces,
+    column_major_bytes,
+    framed,
+)
 from octcompat.io._native import CELL_ELEMENT, type_name
-from octcompat.io._numbers import number_lines, number_rows
+from octcompat.io._numbers import few_numbers, number_lines, number_rows
 from octcompat.io._values import (
-    CHAR,
     Array,
     FileError,
     FunctionHandle,
     Shape,
     StructArray,
-    char_array,
     encode,
     field_cells,
 )
@@ -28,61 +33,69 @@ _SPARSE_BLOCK = 2**16
 
 def variable_bytes(name: str, value: Any) -> Iterator[Any]:
     """The buffers that make up one named exact value."""
-    yield from _value_bytes(name, value)
-    yield b"\n\n"
+    pieces: Pieces = []
+    _write(pieces, name, value)
+    return buffers([*pieces, b"\n\n"])
 
 
-def _value_bytes(name: str, value: Any) -> Iterator[Any]:
-    """Each header starts with a line end, so a value need not finish with one."""
-    if isinstance(value, FunctionHandle):
-        yield from _handle(name, value)
+def _write(pieces: Pieces, name: str, value: Any) -> None:
+    """Each name starts with a line end, so a value need not finish with one."""
+    pieces.append(_name(name))
+    if isinstance(value, np.ndarray):
+        if (kind := value.dtype.kind) in "OU":
+            pieces += _type("cell"), _size(value.shape)
+            pieces += cell_pieces(value, _element_header, _stack, _write)
+        elif kind == "S":
+            pieces += _type("string"), _chars(value)
+        else:
+            header, by_row = _array_header(value.dtype, value.shape)
+            numbers, columns = (value, value.shape[1] or 1) if by_row else (value.T, 1)
+            is_few = 0 < value.size <= SMALL_ARRAY and kind != "c"
+            few = is_few and few_numbers(numbers if by_row else numbers.reshape(-1, 1))
+            pieces += header, few or number_rows(numbers, columns)
+    elif isinstance(value, FunctionHandle):
+        _handle(pieces, value)
     elif isinstance(value, str):
-        yield from _chars(name, char_array(value))
+        pieces += _string_header(len(data := encode(value))), data
     elif isinstance(value, SimpleNamespace):
-        yield _header(name, "scalar struct") + _dimensions((1, 1))
-        yield from _fields(vars(value))
+        pieces.append(b"# type: scalar struct\n# ndims: 2\n 1 1\n")
+        _fields(pieces, vars(value))
     elif isinstance(value, StructArray):
-        yield _header(name, "struct") + _dimensions(value.shape)
-        yield from _fields(field_cells(value))
-    elif not isinstance(value, np.ndarray):
-        yield from _sparse(name, value)
-    elif value.dtype.kind in "OU":
-        yield _header(name, "cell") + _size(value.shape)
-        element = functools.partial(_value_bytes, CELL_ELEMENT)
-        yield from cell_bytes(value, _string_header, _stack, element)
-    elif value.dtype == CHAR:
-        yield from _chars(name, value)
+        pieces += _type("struct"), _dimensions(value.shape)
+        _fields(pieces, field_cells(value))
     else:
-        header, by_row = _array_header(name, value.dtype, value.shape)
-        yield header
-        yield from number_rows(value, value.shape[1] or 1) if by_row else number_rows(value.T, 1)
+        pieces.append(_sparse(value))
 
 
 @functools.lru_cache(maxsize=256)
-def _array_header(name: str, dtype: np.dtype[Any], shape: Shape) -> tuple[bytes, bool]:
+def _array_header(dtype: np.dtype[Any], shape: Shape) -> tuple[bytes, bool]:
     """The header, and whether the numbers follow row by row or in one column."""
     if shape == (1, 1):
-        return _header(name, type_name(dtype, "scalar")), True
+        return _type(type_name(dtype, "scalar")), True
     by_row = len(shape) == 2 and dtype.kind in "fc"
     size = _size(shape) if by_row else _dimensions(shape)
-    return _header(name, type_name(dtype, "matrix")) + size, by_row
+    return _type(type_name(dtype, "matrix")) + size, by_row
 
 
 def _stack(stack: Array) -> bytes:
     count, rows, columns = stack.shape
-    header, by_row = _array_header(CELL_ELEMENT, stack.dtype, (rows, columns))
+    header, by_row = _array_header(stack.dtype, (rows, columns))
     line = b" ".join([b"%b"] * columns) + b"\n" if by_row else b"%b\n" * columns
     numbers = (stack if by_row else stack.transpose(0, 2, 1)).ravel()
     words = number_lines(numbers).split()
-    pattern: bytes = (header + line * rows) * count
+    pattern: bytes = (_name(CELL_ELEMENT) + header + line * rows) * count
     return pattern % tuple(words)
 
 
 @functools.lru_cache(maxsize=256)
-def _header(name: str, kind: str) -> bytes:
-    if not name or name != name.strip() or any(mark in name for mark in "\r\n\0"):
+def _name(name: str) -> bytes:
+    if not name or name != name.strip() or "\r" in name or "\n" in name or "\0" in name:
         raise FileError(f"the text format cannot hold the field name {name!r}. Use format='binary'")
-    return b"\n# name: %b\n# type: %b\n" % (encode(name), kind.encode())
+    return b"\n# name: %b\n" % encode(name)
+
+
+def _type(kind: str) -> bytes:
+    return b"# type: %b\n" % kind.encode()
 
 
 def _dimensions(shape: Shape) -> bytes:
@@ -95,11 +108,14 @@ def _size(shape: Shape) -> bytes:
 
 def _string_header(length: int) -> bytes:
     size = b"# elements: 1\n# length: %d\n" % length if length else b"# elements: 0\n"
-    return _header(CELL_ELEMENT, "string") + size
+    return b"# type: string\n" + size
 
 
-def _chars(name: str, chars: Array) -> Iterator[Any]:
-    yield _header(name, "string")
+def _element_header(length: int) -> bytes:
+    return _name(CELL_ELEMENT) + _string_header(length)
+
+
+def _chars(chars: Array) -> Iterator[Any]:
     if chars.ndim > 2 or (len(chars) == 0 and chars.shape[1]):
         yield _dimensions(chars.shape)
         yield from column_major_bytes(chars)
@@ -109,24 +125,24 @@ def _chars(name: str, chars: Array) -> Iterator[Any]:
     yield label + chars.tobytes() if len(chars) == 1 else framed(label, chars[:, None])
 
 
-def _fields(fields: Mapping[str, Any]) -> Iterator[Any]:
-    yield b"# length: %d\n" % len(fields)
+def _fields(pieces: Pieces, fields: Mapping[str, Any]) -> None:
+    pieces.append(b"# length: %d\n" % len(fields))
     for name, value in fields.items():
-        yield from _value_bytes(name, value)
+        _write(pieces, name, value)
 
 
-def _handle(name: str, handle: FunctionHandle) -> Iterator[Any]:
-    yield _header(name, "function handle")
+def _handle(pieces: Pieces, handle: FunctionHandle) -> None:
+    pieces.append(_type("function handle"))
     if not handle.is_anonymous:
-        yield b"# subtype: simple\n%b\n" % encode(handle[1:])
+        pieces.append(b"# subtype: simple\n%b\n" % encode(handle[1:]))
         return
-    yield b"@<anonymous>\n%b\n" % encode(handle)
+    pieces.append(b"@<anonymous>\n%b\n" % encode(handle))
     if handle.captured:
-        yield from _fields(handle.captured)
+        _fields(pieces, handle.captured)
 
 
-def _sparse(name: str, matrix: Any) -> Iterator[Any]:
-    yield _header(name, "sparse " + type_name(matrix.dtype, "matrix"))
+def _sparse(matrix: Any) -> Iterator[Any]:
+    yield _type("sparse " + type_name(matrix.dtype, "matrix"))
     yield b"# nnz: %d\n" % matrix.nnz + _size(matrix.shape)
     entries = matrix.tocoo(copy=False)
     for start in range(0, matrix.nnz, _SPARSE_BLOCK):

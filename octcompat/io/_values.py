@@ -179,6 +179,12 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def as_latin1(strings: list[str]) -> list[str]:
+    """With a character for each byte of their UTF-8, which spares encoding each ASCII string."""
+    is_ascii = "".join(strings).isascii()
+    return strings if is_ascii else [encode(string).decode("latin-1") for string in strings]
+
+
 def cell(elements: Sequence[Any], shape: Shape | None = None) -> Array:
     """A cell of `shape` (by default one row), filled column by column."""
     flat = np.fromiter(elements, dtype=object, count=len(elements))
@@ -212,10 +218,10 @@ def is_octave_number(dtype: np.dtype[Any]) -> bool:
 
 def char_matrix(rows: Iterable[str], columns: int = 0) -> Array:
     """A char matrix, padded with blanks to its longest row or to `columns` bytes."""
-    encoded = [encode(row) for row in rows]
-    columns = max(columns, max(map(len, encoded), default=0))
-    data = bytearray().join([row.ljust(columns) for row in encoded])
-    return np.frombuffer(data, CHAR).reshape(len(encoded), columns)
+    texts = as_latin1(list(rows))
+    columns = max(columns, max(map(len, texts), default=0))
+    data = bytearray(f"%-{columns}s" * len(texts) % tuple(texts), "latin-1")
+    return np.frombuffer(data, CHAR).reshape(len(texts), columns)
 
 
 def char_rows(chars: Array) -> list[str]:
@@ -246,6 +252,6 @@ def struct(fields: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> SimpleNames
 def field_cells(structs: StructArray) -> dict[str, Array]:
     """A struct array as files hold it: one cell for each field."""
     return {
-        name: cell([vars(element)[name] for element in structs], structs.shape)
+        name: cell([element.__dict__[name] for element in structs], structs.shape)
         for name in structs.fields
     }

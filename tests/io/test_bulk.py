@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import octcompat as oc
 from octcompat.io import cell, char_matrix, simplify
-from octcompat.io._numbers import json_numbers
+from octcompat.io._numbers import few_numbers, json_numbers, number_rows
 from tests.io.support import FORMATS, bits, every_kind, load_bytes, round_trip
 
 each_format = pytest.mark.parametrize("format", FORMATS)
@@ -31,7 +31,7 @@ def matrices(count, shape, dtype):
     st.lists(
         st.tuples(
             st.sampled_from([1, 31, 32, 33, 159, 160, 161, 300]),
-            st.sampled_from([(1, 1), (2, 3), (3, 2), (1, 5), (0, 2)]),
+            st.sampled_from([(1, 1), (2, 3), (3, 2), (1, 5), (0, 2), (20, 20)]),
             st.sampled_from(["f8", "f4", "i8", "i2", "u1", "?"]),
         ),
         min_size=1,
@@ -174,6 +174,20 @@ def test_a_char_matrix_gives_its_rows_and_is_saved_as_it_was(rows):
     loaded = round_trip(chars, "binary", squeeze=True)
     assert loaded.tolist() == [row.rstrip(" ") for row in rows]
     assert bits(round_trip(loaded, "binary")) == bits(chars)
+
+
+@each_format
+@pytest.mark.parametrize("shape", [(700, 130), (130, 700), (300, 5, 60)])
+def test_a_large_array_in_numpys_order_is_transposed_whole(format, shape):
+    array = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    assert bits(round_trip(array, format)) == bits(array)
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8", "u1", "?"])
+def test_a_few_numbers_are_spelt_as_many_are(dtype):
+    words = [0, 1, 100, 127, *[-0.0, 0.1, 1e-7, 1e16, 1e30, -10.0] * (np.dtype(dtype).kind == "f")]
+    matrix = np.array([words, words[::-1]], dtype)
+    assert few_numbers(matrix) == b"".join(number_rows(matrix, len(words)))
 
 
 SPELLINGS = (
