@@ -178,15 +178,19 @@ class Encoder:
             return self._as_level_numbers(caller, matrix)
         return matrix
 
-    def encode(self, caller: str, X: Floats, first_row: int = 0) -> tuple[Floats, Mask | None]:
-        """The inputs, and which rows lack a predictor or hold an unknown level, if any do."""
-        inputs = self.coding.expand(caller, X)
-        missing: Any = None
-        if not np.isfinite(inputs).all():
-            text = "row {row} of the predictors holds Inf, in '{name}'."
-            refuse_infinite(caller, text, X, self.names, first_row)
-            missing = np.isnan(inputs).any(axis=1)
-        return self.scaling.inputs(inputs), missing
+    def encode(self, caller: str, X: Floats) -> tuple[Floats, Mask | None]:
+        """The inputs, and `missing_rows`."""
+        coded = self.coding.expand(caller, X)
+        return self.scaling.inputs(coded), self.missing_rows(caller, X, coded)
+
+    def missing_rows(self, caller: str, X: Floats, coded: Floats, first_row: int = 0) -> Mask | None:
+        """Which rows lack a predictor or hold an unknown level, if any do. Inf is refused."""
+        if np.isfinite(coded).all():
+            return None
+        text = "row {row} of the predictors holds Inf, in '{name}'."
+        refuse_infinite(caller, text, X, self.names, first_row)
+        missing: Mask = np.isnan(coded).any(axis=1)
+        return missing
 
     def _series_as_table(self, caller: str, argument: str, X: Any) -> Any:
         """A Series is a row if its index names the predictors, or else the only predictor."""

@@ -9,6 +9,7 @@ import numpy as np
 from octcompat._engine import compiled
 from octcompat._engine.codes import Activation, Loss, Stage
 from octcompat._engine.layout import (
+    MOST_RUNNERS,
     Floats,
     Integers,
     Plan,
@@ -17,37 +18,35 @@ from octcompat._engine.layout import (
     layer_work,
     padded,
     plan,
+    weight_offsets,
 )
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.records import NO_FLOATS, NO_INTEGERS, Data, Results, Sweep, Workspace
-from octcompat._engine.threads import available_cores, run_parts
+from octcompat._engine.threads import available_cores, call_helpers
 
 # In the units of `layer_work`.
 WORK_PER_CALL = 400_000_000  # Ctrl-C is seen only between calls
-_WORK_PER_THREAD = 4_000_000  # less does not repay waking one
-_WORK_PER_ROUND = 32_000_000  # for each thread, between two meetings
+_WORK_PER_THREAD = 1_500_000  # less does not repay waking one
 _WORK_PER_ROW = 400  # for its loss and its copies
+_PASSES_IN_TRAINING = 3
 
-# In elements. One thread's block fits its cache; threads that must meet take longer blocks.
-_BLOCK_SIZE, _SHARED_BLOCK_SIZE = 24_000, 1_000_000
-_FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 48, 240
-_SKIP_ZEROS_FROM_WIDTH = 32  # the narrowest strip of any processor
+_BLOCK_SIZE = 24_000  # elements, so that a block fits a core's cache
+_TILE_ROWS, _FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 6, 24, 48, 510
+_WIDE_FROM = 16  # narrower layers gain nothing from packing or from skipping zeros
+_ALIGNED_FROM = 2**21
 
-_TRANSPOSE, _RESTART, _KEEP_NAN = map(int, (Stage.TRANSPOSE, Stage.RESTART, Stage.KEEP_NAN))
+_ONCE, _KEEP_NAN = Stage.TRANSPOSE | Stage.RESTART, int(Stage.KEEP_NAN)
 _FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN
 _PREDICT = Stage.FORWARD | Stage.OUTPUT
-_SCORE = Stage.FORWARD | Stage.LOSS
-_PROPAGATE = Stage.TRANSPOSE | Stage.FORWARD | Stage.SLOPES | Stage.LOSS | Stage.BACKWARD
-_SCORE_SUMS = Stage.RESTART | Stage.TOTAL
-_GRADIENT_SUMS = Stage.RESTART | Stage.TOTAL | Stage.GRADIENT
+_SCORE = Stage.FORWARD | Stage.LOSS | Stage.RESTART | Stage.TOTAL
+_DIFFERENTIATE = _SCORE | Stage.TRANSPOSE | Stage.SLOPES | Stage.BACKWARD | Stage.GRADIENT
 _FLOAT64 = np.dtype(np.float64)
 _NO_RESULTS = Results(NO_FLOATS, NO_INTEGERS, NO_FLOATS)
 
 
 class Cost(NamedTuple):
     row_work: int
-    row_size: int
     block_rows: int
 
 
@@ -55,12 +54,13 @@ class Cost(NamedTuple):
 def prepare(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> Cost:
     """Load the code that such a network needs, and say what a row of it costs."""
     compiled.prepare(activations)
-    if padded(max(widths[1:])) >= _SKIP_ZEROS_FROM_WIDTH:
-        compiled.require("products.multiply_skipping_zeros")
+    if padded(max(widths[1:])) >= _WIDE_FROM:
+        compiled.prepare_wide_products()
     work = _WORK_PER_ROW + sum(map(layer_work, widths, widths[1:], activations))
-    size = sum(map(padded, widths[1:]))
-    rows = min(max(_BLOCK_SIZE // size // 6 * 6, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
-    return Cost(work, size, max(2, min(rows, WORK_PER_CALL // work)))
+    # Each block also reads all the weights and adds to all the gradient.
+    fitting = max(_BLOCK_SIZE, 2 * weight_offsets(widths)[-1]) // sum(map(padded, widths[1:]))
+    rows = min(max(fitting - fitting % _TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+    return Cost(work, max(2, min(rows, WORK_PER_CALL // work)))
 
 
 def useful_threads(threads: int, work: int) -> int:
@@ -78,7 +78,7 @@ def _custom_layers(
         if network.custom and layer.activation == Activation.CUSTOM:
             stages = sweep.stages & _FORWARD_BITS
             forward = Sweep(stages, sweep.start, sweep.stop, first, index + 1, sweep.scale)
-            compiled.batch.sweep(workspace, data, _NO_RESULTS, forward, 0, 1)
+            compiled.batch.sweep(workspace, data, _NO_RESULTS, forward)
             y = block_view(memory, layer.y, rows, layer.neurons)
             if stages & Stage.SLOPES:
                 slopes = network.custom.derivative(y.copy())
@@ -88,33 +88,65 @@ def _custom_layers(
     return sweep._replace(first_layer=first)
 
 
+class _Blocks(NamedTuple):
+    """How ranges of rows are cut up."""
+
+    runners: int
+    rows: int
+    scratch_rows: int
+    rows_per_call: int
+
+
+def _blocks(network: Network, rows: int, threads: int, passes: int, whole: bool = False) -> _Blocks:
+    """For ranges of up to `rows`, each as costly as `passes` forward. `whole` keeps every row."""
+    row_work, most = prepare(network.widths, network.activations)
+    runners = 1 if network.custom else useful_threads(threads, rows * row_work * passes)
+    runners = min(runners, MOST_RUNNERS, max(1, rows // _FEWEST_SHARED_ROWS))
+    if runners == 1:
+        size = max(2, rows if whole else min(rows, most))
+    else:
+        count = runners * -(-rows // (runners * most))
+        size = -(-rows // (count * _TILE_ROWS)) * _TILE_ROWS
+    rounds = 1 if network.custom else max(1, WORK_PER_CALL // (row_work * size))
+    scratch = max(2, rows) if whole else runners * size
+    return _Blocks(runners, size, scratch, scratch if whole else rounds * scratch)
+
+
+def _sweep(
+    network: Network, layout: Plan, blocks: _Blocks, workspace: Workspace, data: Data,
+    results: Results, whole: Sweep,
+) -> None:  # fmt: skip
+    """In as many calls as Ctrl-C needs."""
+    stages, start, stop, _, depth, scale = sweep = whole
+    for low in range(start, stop, step := blocks.rows_per_call):
+        if stop - start > step:
+            sweep = Sweep(stages, low, min(stop, low + step), 0, depth, scale)
+            stages &= ~_ONCE
+        if blocks.runners > 1:
+            board = call_helpers(compiled.relay.assist, blocks.runners)
+            relay = board, blocks.rows, blocks.runners
+            if compiled.relay.lead(workspace, data, results, sweep, *relay):
+                continue
+        elif network.custom and sweep.stages & Stage.FORWARD:
+            sweep = _custom_layers(network, layout, workspace, data, sweep)
+        compiled.batch.sweep(workspace, data, results, sweep)
+
+
 def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Floats]:
-    """The 0-based place of each row's first largest score, and the scores."""
+    """The 0-based place of each row's first largest score, and the scores.
+
+    A row that holds NaN or Inf gets NaN.
+    """
     widths, activations, rows = network.widths, network.activations, len(X)
     data, depth = Data(X, rows, *_steps(X, widths[0])), len(activations)
-    row_work, _, block_rows = prepare(widths, activations)
-    layout = plan(widths, activations, min(rows, block_rows), False)
+    blocks = _blocks(network, rows, threads, 1)
+    layout = plan(widths, activations, blocks.scratch_rows, False)
+    # Aligned memory is faster to use but slower to get.
+    memory = aligned_empty(layout.size) if layout.size * rows > _ALIGNED_FROM else np.empty(layout.size)
+    workspace = Workspace(layout.table, depth, network.parameters, memory, layout.rows)
     places, scores = np.empty(rows, np.int64), np.empty(rows * widths[-1])
-    results = Results(scores, places, NO_FLOATS)
-    small = rows * row_work < _WORK_PER_THREAD
-
-    def run(start: int, count: int, part: int, parts: int) -> None:
-        # Aligned memory is faster to use but slower to get.
-        memory = np.empty(layout.size) if small else aligned_empty(layout.size)
-        workspace = Workspace(layout.table, depth, network.parameters, memory, layout.rows)
-        low, high = start + count * part // parts, start + count * (part + 1) // parts
-        sweep = Sweep(_PREDICT, low, high, 0, depth, 0.0)
-        if network.custom:
-            sweep = _custom_layers(network, layout, workspace, data, sweep)
-        compiled.batch.sweep(workspace, data, results, sweep, 0, 1)
-
-    if small and not network.custom:
-        run(0, rows, 0, 1)
-    else:
-        parts = 1 if network.custom else useful_threads(threads, rows * row_work)
-        chunk = block_rows if network.custom else parts * max(block_rows, WORK_PER_CALL // row_work)
-        for start in range(0, rows, chunk):
-            run_parts(functools.partial(run, start, min(chunk, rows - start)), parts)
+    results, sweep = Results(scores, places, NO_FLOATS), Sweep(_PREDICT, 0, rows, 0, depth, 0.0)
+    _sweep(network, layout, blocks, workspace, data, results, sweep)
     return places, scores.reshape(rows, widths[-1])
 
 
@@ -139,17 +171,8 @@ class BatchPass:
         self.network = network
         self.rows = len(problem.X)
         longest = min(self.rows, rows or self.rows)
-        row_work, row_size, block_rows = prepare(network.widths, network.activations)
-        self.parts = 1 if network.custom else useful_threads(threads, longest * row_work)
-        if dropout:
-            block_rows = longest
-        elif self.parts > 1:
-            wanted = min(_WORK_PER_ROUND // row_work, _SHARED_BLOCK_SIZE // row_size)
-            blocks = max(1, round(longest / (self.parts * max(block_rows, wanted))))
-            block_rows = -(-longest // blocks)
-        by_block = dropout or self.parts > 1 or network.custom
-        self._chunk = block_rows if by_block else max(block_rows, WORK_PER_CALL // row_work)
-        block_rows = max(2, min(longest, block_rows))
+        self.blocks = _blocks(network, longest, threads, _PASSES_IN_TRAINING, dropout)
+        block_rows = self.blocks.scratch_rows
         self.plan = plan(network.widths, network.activations, block_rows, True, dropout)
         self.memory = self.plan.new_memory()
         self.totals = np.zeros(2)
@@ -165,7 +188,7 @@ class BatchPass:
 
     def score(self) -> tuple[float, float]:
         """The summed loss and the number of hits, which is NaN if a score is."""
-        self._run(0, self.rows, _SCORE, _SCORE_SUMS, 1.0, NO_FLOATS)
+        self._run(0, self.rows, _SCORE, 1.0, NO_FLOATS)
         loss, hits = self.totals.tolist()
         return loss, hits
 
@@ -181,40 +204,18 @@ class BatchPass:
 
         `after_forward` may read a dropout pass's activations and set its direct gradients.
         """
-        stages = _PROPAGATE | _KEEP_NAN if keep_nan else _PROPAGATE
+        stages = _DIFFERENTIATE | _KEEP_NAN if keep_nan else _DIFFERENTIATE
         if after_forward:
-            self._run(start, stop, stages & _FORWARD_BITS, 0, scale, NO_FLOATS)
+            self._run(start, stop, stages & _FORWARD_BITS, scale, NO_FLOATS)
             after_forward()
             stages &= ~Stage.FORWARD
-        self._run(start, stop, stages, _GRADIENT_SUMS, scale, self.gradient)
+        self._run(start, stop, stages, scale, self.gradient)
         return self.totals.item(0)
 
-    def _run(
-        self, start: int, stop: int, by_rows: int, by_sums: int, scale: float, gradient: Floats
-    ) -> None:
-        network, workspace, data = self.network, self.workspace, self.data
-        depth = workspace.depth
+    def _run(self, start: int, stop: int, stages: int, scale: float, gradient: Floats) -> None:
         results = Results(gradient, NO_INTEGERS, self.totals)
-        for low in range(start, stop, self._chunk):
-            sweep = Sweep(by_rows | by_sums, low, min(stop, low + self._chunk), 0, depth, scale)
-            if self.parts > 1:
-                self._run_on_threads(results, sweep, by_rows, by_sums)
-            else:
-                if network.custom and by_rows & Stage.FORWARD:
-                    sweep = _custom_layers(network, self.plan, workspace, data, sweep)
-                compiled.batch.sweep(workspace, data, results, sweep, 0, 1)
-            by_rows &= ~_TRANSPOSE
-            by_sums &= ~_RESTART
-
-    def _run_on_threads(self, results: Results, sweep: Sweep, by_rows: int, by_sums: int) -> None:
-        kernel = functools.partial(compiled.batch.sweep, self.workspace, self.data, results)
-        for stages, parts in (
-            (by_rows & _TRANSPOSE, 1),
-            (by_rows & ~_TRANSPOSE, self.parts),
-            (by_sums, self.parts if by_sums & Stage.GRADIENT else 1),
-        ):
-            if stages:
-                run_parts(functools.partial(kernel, Sweep(stages, *sweep[1:])), parts)
+        sweep = Sweep(stages, start, stop, 0, self.workspace.depth, scale)
+        _sweep(self.network, self.plan, self.blocks, self.workspace, self.data, results, sweep)
 
 
 def _steps(X: Floats, columns: int) -> tuple[int, int]:

@@ -25,13 +25,13 @@ class _Module:
         return kernel
 
 
-__all__ = ["batch", "prepare", "require", "sgd", "team", "updates", "vectors"]
+__all__ = ["batch", "prepare", "prepare_wide_products", "relay", "require", "sgd", "team", "updates", "vectors"]
 
 if TYPE_CHECKING:
-    from octcompat._engine.kernels import batch, sgd, team, updates, vectors
+    from octcompat._engine.kernels import batch, relay, sgd, team, updates, vectors
 else:
-    batch, sgd, team, updates, vectors = map(
-        _Module, ("batch", "sgd", "team", "updates", "vectors")
+    batch, relay, sgd, team, updates, vectors = map(
+        _Module, ("batch", "relay", "sgd", "team", "updates", "vectors")
     )
 
 
@@ -46,3 +46,8 @@ def require(*functions: str) -> None:
 def prepare(codes: Collection[Activation]) -> None:
     """Must come before any kernel meets these activations."""
     require(*(name for name, served in _ON_DEMAND.items() if served.intersection(codes)))
+
+
+def prepare_wide_products() -> None:
+    """Load the faster ways to multiply, which narrow matrices never use."""
+    require("products.multiply_packed", "sparse.multiply_skipping_zeros")

@@ -129,7 +129,7 @@ class EnsemblePass:
             variance(
                 memory[layer.y : layer.y + total * layer.stride],
                 memory[layer.extra : layer.extra + total * layer.stride],
-                (self.passes, rows, layer.neurons), transform, shepherd, strength, self.batch.parts,
+                (self.passes, rows, layer.neurons), transform, shepherd, strength, self.batch.blocks.runners,
             )
             for layer, strength, transform in zip(layers, strengths, transforms, strict=True)
             if strength > _LEAST_STRENGTH

@@ -18,6 +18,7 @@ Matrix: TypeAlias = Annotated[Floats, "matrix"]
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
 ABSENT = -1
 BOARD_DISMISSED, BOARD_STATES = 2, 32
+MOST_RUNNERS, RELAY_PROGRESS = 64, 128
 
 _WORK_PER_VALUE = {
     Activation.SIGMOID: 50,
@@ -36,9 +37,7 @@ class Layer(NamedTuple):
     neurons: int
     stride: int  # neurons, padded
     activation: int
-    # How many threads can share one sample's forward and backward product.
-    team: int
-    backward_team: int
+    team: int  # how many threads can share one sample's products
     # In the parameter vector and the gradient: (inputs + 1) rows of `stride`, the biases last.
     weights: int
     # In scratch memory: a row of `stride` for each row of the block.
@@ -65,13 +64,14 @@ class Plan(NamedTuple):
     size: int
 
     def new_memory(self) -> Floats:
-        """Zeros, except for the masks and masked inputs, which are written before they are read."""
+        """Zeros after that 1.0, except for masks and masked inputs, which are written first."""
         memory, start = aligned_empty(self.size), 0
         for layer in self.layers:
             if layer.mask != ABSENT:
                 memory[start : layer.mask] = 0.0
                 start = layer.masked_input + self.rows * (layer.inputs + 1)
         memory[start:] = 0.0
+        memory[0] = 1.0
         return memory
 
 
@@ -105,6 +105,11 @@ def new_board(size: int, widest: int) -> Integers:
     board = np.zeros(BOARD_STATES + size * (2 * ALIGNMENT + widest), np.int64)
     board[:2] = size, widest
     return board
+
+
+def new_relay_board() -> Integers:
+    """A flag for each helper, counts of blocks, the job, then a cache line for each runner."""
+    return aligned_zeros(RELAY_PROGRESS + MOST_RUNNERS * ALIGNMENT).view(np.int64)
 
 
 def block_view(memory: Floats, offset: int, rows: int, columns: int, *, pad: bool = True) -> Floats:
@@ -147,7 +152,6 @@ def plan(
                 stride,
                 activation,
                 team=_useful_team(inputs, stride),
-                backward_team=_useful_team(neurons, padded(inputs)) if index else 1,
                 weights=weight_offsets(widths)[index],
                 y=take(rows * stride),
                 slope=take(rows * stride, has_slope),

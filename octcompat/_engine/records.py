@@ -59,7 +59,7 @@ class Descent(NamedTuple):
     shrink: float  # each visit multiplies the weights by it
     bias_shrink: float
     order: Integers
-    zeros: Floats  # as many as the widest layer
+    counting: Integers  # 0, 1, 2, ..., as many as the widest layer
     spare: Floats  # for a team, room for any one layer
 
 

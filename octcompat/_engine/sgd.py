@@ -34,9 +34,9 @@ class _Descent:
         scales = None if shares is None else self.rows * shares
         self.batch = BatchPass(network, problem, settings.threads, scales)
         self.row_work = prepare(network.widths, network.activations).row_work
-        team = max(max(layer.team, layer.backward_team) for layer in self.batch.plan.layers)
+        team = max(layer.team for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
-        self.overlaps = self.team_size == 1 and self.batch.parts > 1
+        self.overlaps = self.team_size == 1 and self.batch.blocks.runners > 1
         if self.team_size > 1:
             compiled.require("team.regroup", "team._do_share")
         elif self.overlaps:
@@ -49,13 +49,13 @@ class _Descent:
             shrink=shrink,
             bias_shrink=shrink if problem.l2_biases else 1.0,
             order=np.arange(self.rows, dtype=np.int64),
-            zeros=np.zeros(padded(max(network.widths))),
+            counting=np.arange(max(network.widths), dtype=np.int64),
             spare=np.empty(largest if self.team_size > 1 else 0),
         )
 
     def _descend(self, visits: Visits) -> float:
         batch, state, size = self.batch, self.state, spinning_team.size(self.team_size)
-        board, result = new_board(size, len(state.zeros)), [0.0]
+        board, result = new_board(size, len(state.counting)), [0.0]
 
         def work(part: int, parts: int) -> None:
             if part:

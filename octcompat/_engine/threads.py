@@ -12,6 +12,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from octcompat._engine.layout import MOST_RUNNERS, Integers, new_relay_board
+
 Task = Callable[[int, int], object]
 
 _JUDGED_AFTER = 0.05  # seconds: several ticks of the coarsest clock of processor time
@@ -56,18 +58,32 @@ def _worker(number: int) -> _Worker:
     return _Worker()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_worker.cache_clear)  # a child inherits no threads
+relay_board = functools.cache(new_relay_board)
+
+if hasattr(os, "register_at_fork"):  # a child inherits no threads
+    os.register_at_fork(after_in_child=_worker.cache_clear)
+    os.register_at_fork(after_in_child=relay_board.cache_clear)
 
 
 def run_parts(task: Task, parts: int) -> None:
     """Call `task(part, parts)` for each part."""
     others = [_Part(task, part, parts) for part in range(1, parts)]
-    for number, other in enumerate(others):
+    for number, other in enumerate(others, 1):
         _worker(number).parts.put(other)
+    relay_board()[1 : min(parts, MOST_RUNNERS)] = 0  # these helpers have other work now
     task(0, parts)
     for other in others:
         other.finish()
+
+
+def call_helpers(assist: Callable[[Integers, int], None], runners: int) -> Integers:
+    """Wake those that have left the relay's board, without waiting for them. Returns the board."""
+    board = relay_board()
+    for runner in range(1, runners):
+        if not board[runner]:
+            board[runner] = 1
+            _worker(runner).parts.put(_Part(lambda part, _: assist(board, part), runner, runners))
+    return board
 
 
 class SpinningTeam:

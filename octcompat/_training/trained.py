@@ -1,5 +1,6 @@
 """The one face of a trained network, through which `predict`, `loss` and the figures use any."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -11,7 +12,7 @@ from octcompat._engine import batch, compiled
 from octcompat._engine.network import Network
 from octcompat._engine.threads import available_cores, run_parts
 from octcompat._octave.errors import OctaveError
-from octcompat._octave.values import Floats, Integers, as_vector, first_nonfinite_row
+from octcompat._octave.values import Floats, Integers, Mask, as_vector, first_nonfinite_row
 
 _BLOCK_VALUES = 2**16  # coded, standardised and predicted at a time, while they are in cache
 
@@ -79,17 +80,21 @@ def training_curve(metric: Literal["loss", "accuracy"], recorded: object) -> Cur
 
 
 def checked_scores(
-    caller: str, network: Network, inputs: Floats, threads: int, *, first_row: int = 0,
-    ignored: Any = None,
-) -> tuple[Integers, Floats]:  # fmt: skip
-    """The engine's prediction, refusing scores that are not finite outside the rows `ignored`."""
+    caller: str, network: Network, inputs: Floats, threads: int,
+    excused: Callable[[], Mask | None], first_row: int = 0,
+) -> tuple[Integers, Floats, Mask | None]:  # fmt: skip
+    """The engine's prediction, refusing scores that are not finite outside the rows `excused`.
+
+    That is called only if there are such scores, which saves a pass over sound inputs.
+    """
     places, scores = batch.predict(network, inputs, threads)
-    if ignored is not None:
+    if compiled.vectors.all_finite(scores):
+        return places, scores, None
+    if (ignored := excused()) is not None:
         scores[ignored] = 0.0
-    if not compiled.vectors.all_finite(scores):
-        row = first_row + (first_nonfinite_row(scores) or 0)
-        raise OctaveError(f"{caller}: the prediction for row {row} overflows.")
-    return places, scores
+    if row := first_nonfinite_row(scores):
+        raise OctaveError(f"{caller}: the prediction for row {first_row + row} overflows.")
+    return places, scores, ignored
 
 
 class Predictor:
@@ -113,7 +118,8 @@ class Predictor:
                 f"{caller}: the model's weights hold NaN or Inf, as happens when training diverges."
             )
         step, cores = self._block_rows, available_cores()
-        if len(X) <= 2 * step or self._network.custom:  # a user's function stays on one thread
+        is_raw = not (self.encoder.coding.levels or len(self.encoder.scaling.mu))
+        if is_raw or len(X) <= 2 * step or self._network.custom:  # which stays on one thread
             return self._evaluate_block(caller, X, 0, cores)
         places, outputs = np.empty(len(X), np.int64), np.empty((len(X), self._network.widths[-1]))
 
@@ -129,12 +135,15 @@ class Predictor:
     def _evaluate_block(
         self, caller: str, X: Floats, first_row: int, threads: int
     ) -> tuple[Integers, Floats]:
-        inputs, missing = self.encoder.encode(caller, X, first_row)
-        if missing is not None and self._network.custom:
-            inputs = np.where(missing[:, None], 0.0, inputs)
-        places, outputs = checked_scores(
-            caller, self._network, inputs, threads, first_row=first_row, ignored=missing
+        coded = self.encoder.coding.expand(caller, X)
+        inputs = self.encoder.scaling.inputs(coded)
+        lacking = functools.partial(self.encoder.missing_rows, caller, X, coded, first_row)
+        if self._network.custom and (missing := lacking()) is not None:
+            inputs = np.where(missing[:, None], 0.0, inputs)  # a user's function is shown no NaN
+        places, outputs, excused = checked_scores(
+            caller, self._network, inputs, threads, lacking, first_row
         )
+        missing = missing if self._network.custom else excused
         if missing is not None:
             places[missing], outputs[missing] = self._likeliest, self._fallback
         return places, outputs

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from octcompat._engine import compiled
 from octcompat._engine.effort import in_parts, plain_or_compiled, quiet
 from octcompat._octave.errors import warn
 from octcompat._octave.values import Floats
@@ -10,6 +11,7 @@ from octcompat.core.sums import ordered_sum
 from octcompat.core.values import DOUBLE, Array, check_room
 
 _BLOCK = 2**16  # products held at a time
+_PACKED_FROM = 2**18  # products
 SMALL_PRODUCT = 1000  # products below which setting up the engine's tiles does not pay
 
 
@@ -33,6 +35,8 @@ def product(a: Array, b: Array) -> Array:
     ):
         a, b = b.T, a.T
     result = np.empty((len(a), b.shape[1]))
+    if work >= _PACKED_FROM:
+        compiled.require("products.multiply_packed")
 
     def fill(part: slice) -> None:
         if multiply(a[part], b, result[part]) is False:

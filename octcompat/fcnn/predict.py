@@ -7,7 +7,6 @@ from typing import Any, Literal, TypeAlias, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from octcompat._engine import compiled
 from octcompat._engine.codes import Activation
 from octcompat._octave.calls import check_nargout, octave_arity
 from octcompat._octave.errors import OctaveError
@@ -143,10 +142,13 @@ def _predict(
     X = _inputs(XC, weights[0].shape[1], maybe_joined)
     if (threads := as_count(NumThreads)) is None:
         raise _error("NumThreads must be a positive integer scalar value.")
-    if not compiled.vectors.all_finite(X):
-        raise _error(f"XC must be finite. Row {first_nonfinite_row(X)} holds NaN or Inf.")
+
+    def require_finite() -> None:
+        if row := first_nonfinite_row(X):
+            raise _error(f"XC must be finite. Row {row} holds NaN or Inf.")
+
     network = checked_network("fcnnpredict", weights, biases, codes)
-    labels, scores = checked_scores("fcnnpredict", network, X, threads)
+    labels, scores, _ = checked_scores("fcnnpredict", network, X, threads, require_finite)
     labels += _ONE
     return labels, scores
 

@@ -131,6 +131,12 @@ def one_after_another(task, parts):
         task(part, parts)
 
 
+def call_absent_helpers(assist, runners):
+    """A kernel sees only its own copy of the board, so the leader runs every block."""
+    assist(threads.relay_board(), runners - 1)
+    return threads.relay_board()
+
+
 def run_prediction(network, problem, cores):
     return batch.predict(network, problem.X, cores)[1]
 
@@ -218,7 +224,8 @@ def check_every_trainer(examples):
                 outcomes.add(outcome(run, rows, inputs, layers, loss, order, weighted, cores))
             assert len(outcomes) == 1, f"{run.__name__} read between two regions"
 
-    for name in "batch", "ensemble", "sgd", "threads":
+    mock.patch.object(batch, "call_helpers", call_absent_helpers).start()
+    for name in "ensemble", "sgd", "threads":
         mock.patch(f"octcompat._engine.{name}.run_parts", one_after_another).start()
     batch.available_cores = sgd.available_cores = lambda: 3
     threads.spinning_team.size = lambda wanted: wanted

@@ -13,7 +13,7 @@ from tests.interpreter import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs mprotect")]
 
-KERNELS = """sweep descend assist adam_step momentum_step deviations store_layer all_finite
+KERNELS = """sweep lead descend assist adam_step momentum_step deviations store_layer all_finite
 add_ridge move gather_gradient quasi_newton_direction advance"""
 SOURCE = Path(products.__file__).read_text("utf-8")
 MUTATIONS = {

@@ -15,6 +15,8 @@ from octcompat._engine.kernels.machine import (
     copy_vector,
     divide_vector,
     keep_where_positive,
+    largest_by_vectors,
+    multiply_vector,
     subtract_vector,
     whole_vectors,
 )
@@ -59,9 +61,10 @@ def softmax(z: Pointer, y: Pointer, rows: int, count: int, stride: int) -> float
         return total
     for row in range(rows):  # the rows close up, so that no exponential is spent on padding
         source = at(z, row * stride)
-        largest = source[0]
-        for j in range(1, count):
-            largest = source[j] if source[j] > largest else largest
+        if count >= LANES:
+            largest = largest_by_vectors(source, count)
+        else:
+            largest = source[first_largest(source, count)]
         for j in range(0, stride, LANES):
             subtract_vector(at(source, j), largest, at(y, row * count + j))
     exponentiate(y, 1.0, y, whole_vectors(rows * count))
@@ -224,13 +227,15 @@ def differentiate(
             begin = row * stride
             along = 0.0
             for j in range(begin, begin + count):
-                along += y[j] * g[j]
+                if count < _FEWEST_FOR_VECTORS or g[j] != 0.0:  # cross entropy leaves just one
+                    along += y[j] * g[j]
             if code == Activation.SOFTMAX:
-                for j in range(begin, begin + count):
-                    g[j] = y[j] * (g[j] - along)
+                for j in range(begin, begin + stride, LANES):
+                    subtract_vector(at(g, j), along, at(g, j))
+                    multiply_vector(at(g, j), at(y, j))
             else:
                 for j in range(begin, begin + count):
                     g[j] = (g[j] - y[j] * along) * slope[begin]
     else:
-        for j in range(rows * stride):
-            g[j] *= slope[j]
+        for j in range(0, rows * stride, LANES):
+            multiply_vector(at(g, j), at(slope, j))

@@ -1,15 +1,32 @@
 """The batched pass: forward, loss, backward and gradient over blocks of rows."""
 
 import math
+from typing import NamedTuple
 
 from octcompat._engine.codes import Stage
-from octcompat._engine.compiler import linked, record_kernel, subroutine
+from octcompat._engine.compiler import IndexPointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate, first_largest
 from octcompat._engine.kernels.losses import NO_LABEL, row_loss
-from octcompat._engine.kernels.machine import Strided, at, corner, layer_at, with_pointers
-from octcompat._engine.kernels.products import TILE_ROWS, Product, compute
-from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats, Layer
+from octcompat._engine.kernels.machine import Strided, at, corner, layer_at, transpose, with_pointers
+from octcompat._engine.kernels.products import compute
+from octcompat._engine.kernels.tiles import Product
+from octcompat._engine.kernels.vectors import finite_run
+from octcompat._engine.kernels.waiting import announce, wait_until
+from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats
 from octcompat._engine.records import Data, Results, Sweep, Workspace
+
+
+LAP = 2**24  # more than the turns of any one block
+_INPUTS_PER_TURN, _EVEN_INPUTS = 144, 12  # the latter fills whole tiles and whole vectors
+
+
+class Baton(NamedTuple):
+    """A block's place in a relay of threads. See `relay.py`."""
+
+    low: int  # its first row of scratch memory
+    before: IndexPointer  # the progress of the block before: its mark, plus the turns it has had
+    own: IndexPointer
+    mark: int  # `LAP` more than that block's, or 0 if there is no relay
 
 
 @linked
@@ -18,10 +35,7 @@ def transpose_weights(workspace: Workspace) -> None:
     for index in range(1, depth):
         layer, width = layer_at(layers, index), layer_at(layers, index - 1).stride
         source, target = at(parameters, layer.weights), at(memory, layer.transposed)
-        for low in range(0, layer.inputs, ALIGNMENT):  # so that whole cache lines are written
-            for j in range(layer.neurons):
-                for i in range(low, min(low + ALIGNMENT, layer.inputs)):
-                    target[j * width + i] = source[i * layer.stride + j]
+        transpose(source, layer.stride, layer.inputs, layer.neurons, target, width)
 
 
 @subroutine
@@ -52,6 +66,8 @@ def _forward(
         source = Strided(kept, inputs, 1)
     y = at(memory, layer.y + low * layer.stride)
     compute(Product(source, weights, y, biases, 0, masked, rows, inputs, layer.stride))
+    for row in range(rows if index == 0 and not stages & Stage.LOSS else 0):
+        memory[ALIGNMENT + low + row] = y[row * layer.stride]  # not finite if an input is not
     activate(
         layer.activation, y, at(memory, layer.slope + low * layer.stride), rows, layer.neurons,
         layer.stride, stages & Stage.SLOPES != 0, stages & Stage.KEEP_NAN != 0,
@@ -84,29 +100,37 @@ def _backward(workspace: Workspace, low: int, rows: int) -> None:
 
 
 @subroutine
-def _share(count: int, part: int, parts: int) -> tuple[int, int]:
-    """The range of `count` things that falls to one part, in whole tiles."""
-    tiles = (count + TILE_ROWS - 1) // TILE_ROWS
-    return tiles * part // parts * TILE_ROWS, min(count, tiles * (part + 1) // parts * TILE_ROWS)
+def _await_turn(baton: Baton, turn: int) -> None:
+    """Say that this block has had its earlier turns, and wait for the one before to have this."""
+    if baton.mark:
+        announce(baton.own, baton.mark + turn)
+        wait_until(baton.before, baton.mark - LAP + turn + 1)
 
 
 @subroutine
 def _add_gradient(
-    layer: Layer, memory: Floats, source: Strided, gradient: Floats, rows: int, restart: bool,
-    part: int, parts: int,
-) -> None:  # fmt: skip
-    """Parts split the weights, never the rows, so each weight's sum keeps its order."""
-    delta, stride, inputs = at(memory, layer.delta), layer.stride, layer.inputs
-    if layer.mask != ABSENT:
-        inputs += 1
-        source = Strided(at(memory, layer.masked_input), inputs, 1)
-    elif part == 0:
-        ones, biases = Strided(memory, 0, 0), at(gradient, layer.weights + inputs * stride)
-        compute(Product(ones, delta, biases, biases, stride, restart, 1, rows, stride))
-    low, high = _share(inputs, part, parts)
-    sums = at(gradient, layer.weights + low * stride)
-    transposed = corner(Strided(source.start, source.column_step, source.row_step), low, 0)
-    compute(Product(transposed, delta, sums, sums, stride, restart, high - low, rows, stride))
+    workspace: Workspace, block: Strided, gradient: Floats, rows: int, restart: bool, baton: Baton
+) -> None:
+    memory, turn = workspace.memory, 0
+    for index in range(workspace.depth):
+        layer = layer_at(workspace.layers, index)
+        stride, inputs, source = layer.stride, layer.inputs, _input_of(workspace, index, block)
+        delta, masked = at(memory, layer.delta + baton.low * stride), layer.mask != ABSENT
+        if masked:
+            inputs += 1
+            source = Strided(at(memory, layer.masked_input), inputs, 1)
+        turned = corner(Strided(source.start, source.column_step, source.row_step), 0, baton.low)
+        low, turns = 0, (inputs + _INPUTS_PER_TURN - 1) // _INPUTS_PER_TURN if baton.mark else 1
+        for left in range(turns, 0, -1):
+            count = (inputs - low) // (left * _EVEN_INPUTS) * _EVEN_INPUTS if left > 1 else inputs - low
+            _await_turn(baton, turn)
+            sums = at(gradient, layer.weights + low * stride)
+            part = corner(turned, low, 0)
+            compute(Product(part, delta, sums, sums, stride, restart, count, rows, stride))
+            low, turn = low + count, turn + 1
+        if not masked:
+            ones, biases = Strided(memory, 0, 0), at(gradient, layer.weights + inputs * stride)
+            compute(Product(ones, delta, biases, biases, stride, restart, 1, rows, stride))
 
 
 @subroutine
@@ -128,54 +152,67 @@ def _losses(
             memory[ALIGNMENT + workspace.block_rows + row] = hit if is_sound else math.nan
 
 
+@subroutine
+def _output(
+    workspace: Workspace, block: Strided, results: Results, start: int, low: int, high: int
+) -> None:
+    """A row whose inputs are not all finite gets NaN."""
+    layers, depth, _, memory, _ = workspace
+    last = layer_at(layers, depth - 1)
+    for row in range(low, high):
+        y = at(memory, last.y + row * last.stride)
+        if not abs(memory[ALIGNMENT + row]) < math.inf:
+            inputs = corner(block, row, 0).start
+            if not finite_run(inputs, block.column_step, layer_at(layers, 0).inputs):
+                for j in range(last.neurons):
+                    y[j] = math.nan
+        results.places[start + row] = first_largest(y, last.neurons)
+        for j in range(last.neurons):
+            results.values[(start + row) * last.neurons + j] = y[j]
+
+
 @linked
 def sweep_rows(
-    workspace: Workspace, data: Data, results: Results, sweep: Sweep, part: int, parts: int
+    workspace: Workspace, data: Data, results: Results, sweep: Sweep, baton: Baton
 ) -> None:
-    layers, depth, _, memory, block_rows = workspace
-    stages, start, stop, first_layer, stop_layer, _ = sweep
-    last, restart = layer_at(layers, depth - 1), stages & Stage.RESTART != 0
-    memory[0] = 1.0
+    _, _, _, memory, block_rows = workspace
+    stages, first_row, stop, first_layer, stop_layer, _ = sweep
+    restart, low = stages & Stage.RESTART != 0, baton.low
     if stages & Stage.TRANSPOSE:
         transpose_weights(workspace)
-    while start < stop:
-        rows = min(block_rows, stop - start)
+    while first_row < stop:
+        rows, start = min(block_rows, stop - first_row), first_row - low
         block = corner(Strided(data.X, data.row_step, data.column_step), start, 0)
-        low, high = _share(rows, part, parts)
         for index in range(first_layer, stop_layer if stages & Stage.FORWARD else 0):
-            _forward(workspace, index, block, low, high - low, stages)
-        for row in range(low, high if stages & Stage.OUTPUT else 0):
-            y = at(memory, last.y + row * last.stride)
-            results.places[start + row] = first_largest(y, last.neurons)
-            for j in range(last.neurons):
-                results.values[(start + row) * last.neurons + j] = y[j]
+            _forward(workspace, index, block, low, rows, stages)
+        if stages & Stage.OUTPUT:
+            _output(workspace, block, results, start, low, low + rows)
         if stages & Stage.LOSS:
-            _losses(workspace, data, sweep, start, low, high)
+            _losses(workspace, data, sweep, start, low, low + rows)
         if stages & Stage.BACKWARD:
-            _backward(workspace, low, high - low)
-        for index in range(depth if stages & Stage.GRADIENT else 0):
-            layer, source = layer_at(layers, index), _input_of(workspace, index, block)
-            _add_gradient(layer, memory, source, results.values, rows, restart, part, parts)
-        if stages & Stage.TOTAL and part == 0:
+            _backward(workspace, low, rows)
+        if stages & Stage.GRADIENT:
+            _add_gradient(workspace, block, results.values, rows, restart, baton)
+        _await_turn(baton, LAP - 1)
+        if stages & Stage.TOTAL:
             totals = results.totals
             loss_sum, hits = (0.0, 0.0) if restart else (totals[0], totals[1])
-            for row in range(rows):
+            for row in range(low, low + rows):
                 loss_sum += memory[ALIGNMENT + row]
                 hits += memory[ALIGNMENT + block_rows + row]
             totals[0], totals[1] = loss_sum, hits
-        start += rows
+        first_row += rows
         restart = False
+    if baton.mark:
+        announce(baton.own, baton.mark + LAP)
+
+
+@subroutine
+def sweep_alone(workspace: Workspace, data: Data, results: Results, sweep: Sweep) -> None:
+    sweep_rows(workspace, data, results, sweep, Baton(0, workspace.layers, workspace.layers, 0))
 
 
 @record_kernel
-def sweep(
-    workspace: Workspace, data: Data, results: Results, sweep: Sweep, part: int, parts: int
-) -> None:
-    """Run the chosen stages over the chosen rows, block by block.
-
-    With several `parts` the rows must fit one block, and GRADIENT and TOTAL must wait until every
-    part has finished the earlier stages.
-    """
-    sweep_rows(
-        with_pointers(workspace), with_pointers(data), with_pointers(results), sweep, part, parts
-    )
+def sweep(workspace: Workspace, data: Data, results: Results, sweep: Sweep) -> None:
+    """Run the chosen stages over the chosen rows, block by block."""
+    sweep_alone(with_pointers(workspace), with_pointers(data), with_pointers(results), sweep)

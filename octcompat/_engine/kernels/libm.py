@@ -7,8 +7,8 @@ exact result to spare precision, and call the library for the 3% of values that 
 tell. Fused multiply-adds serve only that test. Other C libraries are always called.
 """
 
+import decimal
 import math
-from fractions import Fraction
 from typing import Any
 
 from llvmlite import ir
@@ -19,12 +19,12 @@ from octcompat._engine.kernels.machine import HAS_FMA, LANES, Vectors, at, call,
 from octcompat._engine.loader import ON_GLIBC
 
 _SHORTCUTS = ON_GLIBC and HAS_FMA
-_MARGIN = 1 / 64
+_STRETCH = 0.5 / (0.5 - 1 / 64)  # a rounding error that survives this is far enough from halfway
 
 _FLOAT = types.float64
-_LN2_LOW = 2.3190468138462996e-17  # ln 2 less its nearest double
+_PRECISE = decimal.Context(prec=50)
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
-_LAST_TERM, _EXACT_TERMS = 15, 4
+_STEPS = 256  # in the table, from one power of two to the next
 _CHUNK = 64  # values between two rounds of library calls
 
 
@@ -63,59 +63,71 @@ def square(value: float) -> float:
     """The C library's `pow(value, 2)`, which now and then differs from `value * value`."""
     if _SHORTCUTS and (1e-15 < abs(value) < 1e15 or value == 0.0):
         rounded = value * value
-        if rounded + _fma(value, value, -rounded) * (0.5 / (0.5 - _MARGIN)) == rounded:
+        if rounded + _fma(value, value, -rounded) * _STRETCH == rounded:
             return rounded
     return float(_pow(value, 2.0))
 
 
-def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any, lanes: int) -> Any:
-    """Emit exp(sign·source). Doubtful lanes get their argument, and a bit in the result."""
-    simd, add, subtract = Vectors(builder, lanes), builder.fadd, builder.fsub
-    integers = ir.VectorType(ir.IntType(64), lanes)
+def _parts(exact: decimal.Decimal) -> tuple[float, float]:
+    """The nearest double, and the rest."""
+    return float(exact), float(_PRECISE.subtract(exact, decimal.Decimal(float(exact))))
 
-    def constant(value: float | Fraction) -> Any:
-        return simd.kind([float(value)] * lanes)
+
+def _powers_of_two(simd: Vectors, steps: Any) -> list[Any]:
+    """Emit a look-up of the `_parts` of 2^(step / _STEPS), for each lane."""
+    builder = simd.builder
+    if not (table := builder.module.globals.get("powers of two")):
+        root = _PRECISE.power(2, _PRECISE.divide(1, _STEPS))
+        values = [part for step in range(_STEPS) for part in _parts(_PRECISE.power(root, step))]
+        kind = ir.ArrayType(ir.DoubleType(), len(values))
+        table = ir.GlobalVariable(builder.module, kind, "powers of two")
+        table.initializer, table.global_constant, table.linkage = kind(values), True, "internal"
+    first = builder.bitcast(table, ir.VectorType(ir.DoubleType(), 2).as_pointer())
+    found = [simd.kind(None)] * 2
+    for lane in map(ir.IntType(32), range(LANES)):
+        pair = builder.load(builder.gep(first, [builder.extract_element(steps, lane)]), align=8)
+        for place, vector in enumerate(found):
+            value = builder.extract_element(pair, lane.type(place))
+            found[place] = builder.insert_element(vector, value, lane)
+    return found
+
+
+@machine_code(types.int64(POINTER, _FLOAT, POINTER))
+def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any:
+    """A vector of exp(sign·source). Doubtful lanes get their argument, and a bit in the result."""
+    simd, add, subtract = Vectors(builder), builder.fadd, builder.fsub
+    integers = ir.VectorType(ir.IntType(64), LANES)
+
+    def constant(value: float) -> Any:
+        return simd.kind([float(value)] * LANES)
 
     def fma(*operands: Any) -> Any:
-        return call(builder, f"llvm.fma.v{lanes}f64", simd.kind, *operands)
+        return call(builder, f"llvm.fma.v{LANES}f64", simd.kind, *operands)
 
-    # x = k·ln 2 + r + r_low, where r is exact
+    # x = k·ln 2 / _STEPS + r, so exp(x) = 2^(k / _STEPS)·(1 + rise)
     x = builder.fmul(simd.load(source, 0), simd.repeat(sign))
-    shifted = fma(x, constant(1 / math.log(2)), constant(_ROUNDER))
-    k = subtract(shifted, constant(_ROUNDER))
-    r, r_low = fma(k, constant(-math.log(2)), x), builder.fmul(k, constant(-_LN2_LOW))
+    shifted = fma(x, constant(_STEPS / math.log(2)), constant(_ROUNDER))
+    k, r = subtract(shifted, constant(_ROUNDER)), x
+    for part in _parts(_PRECISE.ln(2)):
+        r = fma(k, constant(-part / _STEPS), r)
+    squared = builder.fmul(r, r)
+    upper, lower = fma(r, constant(1 / 120), constant(1 / 24)), fma(r, constant(1 / 6), constant(0.5))
+    rise = fma(squared, fma(squared, upper, lower), r)
 
-    # Taylor's series by Horner's rule, the last steps keeping their rounding errors in `low`
-    high, low = constant(1 / math.factorial(_LAST_TERM)), constant(0)
-    for power in reversed(range(_LAST_TERM)):
-        exact = Fraction(1, math.factorial(power))
-        previous, high = high, fma(r, high, constant(exact))
-        if power < _EXACT_TERMS:
-            error = fma(r, previous, subtract(constant(exact), high))
-            low = fma(r, low, add(error, constant(exact - Fraction(float(exact)))))
-    low = fma(high, r_low, low)
-
-    below_one = builder.fcmp_ordered("<", r, constant(-1e-9))
-    margin = builder.select(below_one, constant(_MARGIN * 2**-53), constant(_MARGIN * 2**-52))
-    up, down = add(high, add(low, margin)), add(high, subtract(low, margin))
+    # Rounding r, rise and tail costs under 0.001 ulp each.
+    bits = builder.bitcast(shifted, integers)
+    high, low = _powers_of_two(simd, builder.and_(bits, integers([_STEPS - 1] * LANES)))
+    tail = fma(high, rise, low)
+    rounded = add(high, tail)
+    stretched = fma(add(subtract(high, rounded), tail), constant(_STRETCH), rounded)
     in_range = builder.fcmp_ordered("<", builder.fmul(x, x), constant(700**2))
-    certain = builder.and_(builder.fcmp_ordered("==", up, down), in_range)
+    certain = builder.and_(builder.fcmp_ordered("==", stretched, rounded), in_range)
 
-    exponent = builder.shl(builder.bitcast(shifted, integers), integers([52] * lanes))
-    scaled = builder.bitcast(builder.add(builder.bitcast(up, integers), exponent), simd.kind)
+    whole = builder.lshr(bits, integers([_STEPS.bit_length() - 1] * LANES))
+    exponent = builder.shl(whole, integers([52] * LANES))
+    scaled = builder.bitcast(builder.add(builder.bitcast(rounded, integers), exponent), simd.kind)
     simd.store(builder.select(certain, scaled, x), target, 0)
-    return builder.zext(builder.not_(builder.bitcast(certain, ir.IntType(lanes))), ir.IntType(64))
-
-
-@machine_code(types.int64(POINTER, _FLOAT, POINTER))
-def _one_vector(builder: Any, source: Any, sign: Any, target: Any) -> Any:
-    return _exp_where_certain(builder, source, sign, target, LANES)
-
-
-@machine_code(types.int64(POINTER, _FLOAT, POINTER))
-def _four_vectors(builder: Any, source: Any, sign: Any, target: Any) -> Any:
-    """Side by side, they hide the latency of each other's long chains."""
-    return _exp_where_certain(builder, source, sign, target, 4 * LANES)
+    return builder.zext(builder.not_(builder.bitcast(certain, ir.IntType(LANES))), ir.IntType(64))
 
 
 @linked
@@ -126,14 +138,9 @@ def exponentiate(source: Pointer, sign: float, target: Pointer, size: int) -> No
             target[j] = exp(sign * source[j])
         return
     for start in range(0, size, _CHUNK):
-        doubtful, j, stop = 0, start, min(start + _CHUNK, size)
-        while j < stop:
-            if stop - j >= 4 * LANES:
-                doubtful |= _four_vectors(at(source, j), sign, at(target, j)) << (j - start)
-                j += 4 * LANES
-            else:
-                doubtful |= _one_vector(at(source, j), sign, at(target, j)) << (j - start)
-                j += LANES
+        doubtful = 0
+        for j in range(start, min(start + _CHUNK, size), LANES):
+            doubtful |= _exp_where_certain(at(source, j), sign, at(target, j)) << (j - start)
         while doubtful:
             j = start + _lowest_bit(doubtful)
             target[j] = exp(target[j])

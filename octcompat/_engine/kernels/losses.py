@@ -6,7 +6,7 @@ from octcompat._engine.codes import Loss
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
-from octcompat._engine.kernels.machine import whole_vectors
+from octcompat._engine.kernels.machine import LANES, at, fill_one_lane, whole_vectors
 
 NO_LABEL = -1
 _SMALLEST_PROBABILITY = 1e-15
@@ -65,7 +65,7 @@ def row_loss(
     if code == Loss.CROSS_ENTROPY:
         probability = y[label] if y[label] > _SMALLEST_PROBABILITY else _SMALLEST_PROBABILITY
         gradient = (-1.0 / probability) * scale
-        for j in range(count):
-            g[j] = gradient if j == label else 0.0
+        for j in range(0, count, LANES):
+            fill_one_lane(at(g, j), label - j, gradient)
         return 0.0 - log(probability) if with_value else 0.0
     return _summed_loss(code, y, label, targets, count, scale, g, with_value)

@@ -1,5 +1,8 @@
 """What Numba lacks: bare pointers, explicit vectors and scratch memory from the heap."""
 
+import contextlib
+import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -10,6 +13,7 @@ from octcompat._engine.compiler import (
     POINTER,
     IndexPointer,
     Pointer,
+    linked,
     machine_type,
     subroutine,
 )
@@ -30,6 +34,7 @@ __all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
 
 LANES = lanes()
 HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
+SQUARE = 4  # the side of a block that is transposed in registers
 LAYER_FIELDS = len(Layer._fields)
 
 _INT, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
@@ -59,14 +64,14 @@ def layer_at(table: IndexPointer, index: int) -> Layer:
     return layer
 
 
-def _prefetch(builder: Any, pointer: Any) -> None:
+def emit_prefetch(builder: Any, pointer: Any) -> None:
     read, keep_close, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
     address = builder.bitcast(pointer, _BYTES)
     call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
 
 
-prefetch = machine_code(types.void(POINTER))(_prefetch)
-prefetch_index = machine_code(types.void(INDEX_POINTER))(_prefetch)
+prefetch = machine_code(types.void(POINTER))(emit_prefetch)
+prefetch_index = machine_code(types.void(INDEX_POINTER))(emit_prefetch)
 
 
 @machine_code(types.int64(types.int64))
@@ -127,6 +132,22 @@ class Vectors:
         lane_zero = ir.VectorType(ir.IntType(32), self.kind.count)(None)
         return self.builder.shuffle_vector(first, first, lane_zero)
 
+    def transposed(self, square: list[Any]) -> list[Any]:
+        rows, places = list(square), ir.VectorType(ir.IntType(32), SQUARE)
+        for pairs, picks in (
+            (((0, 1), (2, 3)), ([0, 4, 2, 6], [1, 5, 3, 7])),
+            (((0, 2), (1, 3)), ([0, 1, 4, 5], [2, 3, 6, 7])),
+        ):
+            for a, b in pairs:
+                mixed = [self.builder.shuffle_vector(rows[a], rows[b], places(p)) for p in picks]
+                rows[a], rows[b] = mixed
+        return rows
+
+    def lanes_that_are(self, comparison: str, number: Any) -> Any:
+        places = self.kind([float(lane) for lane in range(self.kind.count)])
+        numbers = self.repeat(self.builder.sitofp(number, ir.DoubleType()))
+        return self.builder.fcmp_ordered(comparison, places, numbers)
+
     def accumulator(self, initial: Any) -> Any:
         return variable(self.builder, initial)
 
@@ -136,6 +157,21 @@ class Vectors:
 
     def loop(self, count: Any) -> Any:
         return loop(self.builder, count)
+
+    @contextlib.contextmanager
+    def set_bits(self, mask: Any) -> Iterator[Any]:
+        """Emit a loop over the places of a mask's ones, from the lowest up."""
+        build, remaining = self.builder, variable(self.builder, mask)
+        test, body, end = (build.append_basic_block() for _ in range(3))
+        build.branch(test)
+        build.position_at_end(test)
+        bits = build.load(remaining)
+        build.cbranch(build.icmp_signed("!=", bits, _INT(0)), body, end)
+        build.position_at_end(body)
+        build.store(build.and_(bits, build.sub(bits, _INT(1))), remaining)
+        yield build.cttz(bits, ir.IntType(1)(1))
+        build.branch(test)
+        build.position_at_end(end)
 
 
 @machine_code(types.void(POINTER, POINTER))
@@ -163,12 +199,64 @@ def _with_scalar(operation: str) -> Any:
 subtract_vector, divide_vector = _with_scalar("fsub"), _with_scalar("fdiv")
 
 
+@machine_code(types.void(POINTER, POINTER))
+def multiply_vector(builder: Any, values: Any, factors: Any) -> None:
+    simd = Vectors(builder)
+    simd.store(builder.fmul(simd.load(values, 0), simd.load(factors, 0)), values, 0)
+
+
+@machine_code(types.void(POINTER, types.int64, types.float64))
+def fill_one_lane(builder: Any, target: Any, lane: Any, value: Any) -> None:
+    """And the others with zero. There may be no such lane."""
+    simd = Vectors(builder)
+    is_chosen = simd.lanes_that_are("==", lane)
+    simd.store(builder.select(is_chosen, simd.repeat(value), simd.kind(None)), target, 0)
+
+
+@machine_code(types.float64(POINTER, types.int64))
+def largest_by_vectors(builder: Any, values: Any, count: Any) -> Any:
+    """Of at least `LANES` values. A NaN may or may not be passed over."""
+    simd = Vectors(builder)
+
+    def larger(one: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", one, other), one, other)
+
+    best = simd.accumulator(simd.load(builder.gep(values, [builder.sub(count, _INT(LANES))]), 0))
+    with simd.loop(builder.udiv(count, _INT(LANES))) as vector:
+        found = simd.load(simd.row(values, vector.index, _INT(LANES)), 0)
+        builder.store(larger(found, builder.load(best)), best)
+    lanes = [builder.extract_element(builder.load(best), _INT(lane)) for lane in range(LANES)]
+    return functools.reduce(larger, lanes)
+
+
 @machine_code(types.void(POINTER, types.int64))
 def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
     simd = Vectors(builder)
-    places = simd.kind([float(lane) for lane in range(LANES)])
-    keep = builder.fcmp_ordered("<", places, simd.repeat(builder.sitofp(kept, ir.DoubleType())))
-    simd.keep(pointer, keep)
+    simd.keep(pointer, simd.lanes_that_are("<", kept))
+
+
+@machine_code(types.void(POINTER, types.int64, POINTER, types.int64))
+def _transpose_square(builder: Any, source: Any, step: Any, target: Any, target_step: Any) -> None:
+    simd = Vectors(builder, SQUARE)
+    rows = [simd.load(simd.row(source, _INT(i), step), 0) for i in range(SQUARE)]
+    for i, row in enumerate(simd.transposed(rows)):
+        simd.store(row, simd.row(target, _INT(i), target_step), 0)
+
+
+@linked
+def transpose(
+    source: Pointer, step: int, rows: int, columns: int, target: Pointer, target_step: int
+) -> None:
+    """The steps are from one row to the next."""
+    for i in range(0, rows, ALIGNMENT):  # so that whole cache lines are written
+        whole = columns & -SQUARE if i + ALIGNMENT <= rows else 0
+        for j in range(0, whole, SQUARE):
+            for k in i, i + SQUARE:
+                square = at(source, k * step + j)
+                _transpose_square(square, step, at(target, j * target_step + k), target_step)
+        for j in range(whole, columns):
+            for k in range(i, min(i + ALIGNMENT, rows)):
+                target[j * target_step + k] = source[k * step + j]
 
 
 @subroutine
@@ -176,6 +264,15 @@ def clear_padding(block: Pointer, rows: int, count: int, stride: int) -> None:
     last = stride - LANES
     for row in range(rows if count < stride else 0):
         _keep_lanes(at(block, row * stride + last), count - last)
+
+
+@subroutine
+def nonzeros(values: Pointer, count: int) -> int:
+    """A mask with a bit for each of up to 64 values."""
+    mask = 0
+    for j in range(count):
+        mask |= int(values[j] != 0.0) << j
+    return mask
 
 
 @subroutine

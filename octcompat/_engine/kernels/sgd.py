@@ -1,17 +1,16 @@
 """The per-sample pass: stochastic gradient descent in Octave's order.
 
-A sample's update is applied during the next sample's pass, so the weights are read once per
-sample. The backward pass reads a transposed copy, which gets the same updates and so the same
-bits. Rows 0 and 1 of the scratch block take turns as the current and the previous sample.
+A sample's update is applied during the next sample's pass, so the weights are written once per
+sample. Rows 0 and 1 of the scratch block take turns as the current and the previous sample.
 """
 
 import math
 from typing import NamedTuple
 
-from octcompat._engine.codes import Stage
+from octcompat._engine.codes import Activation, Stage
 from octcompat._engine.compiler import IndexPointer, Pointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate
-from octcompat._engine.kernels.batch import sweep_rows, transpose_weights
+from octcompat._engine.kernels.batch import sweep_alone
 from octcompat._engine.kernels.losses import NO_LABEL, row_loss
 from octcompat._engine.kernels.machine import (
     at,
@@ -21,10 +20,10 @@ from octcompat._engine.kernels.machine import (
     start_of,
     with_pointers,
 )
-from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_visit
+from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_return, share_visit
 from octcompat._engine.kernels.vectors import finite_run
-from octcompat._engine.kernels.visit import Visit, update_and_apply
-from octcompat._engine.layout import ALIGNMENT, Floats, Integers
+from octcompat._engine.kernels.visit import ROWS_AT_ONCE, Return, Visit, list_rows, pass_back, update_and_apply
+from octcompat._engine.layout import ALIGNMENT, Integers
 from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Workspace
 
 _PREFETCH_AHEAD = 6
@@ -49,16 +48,6 @@ def _scale(values: Pointer, count: int, factor: float) -> None:
 
 
 @subroutine
-def _do(visit: Visit, team: int, turn: Turn) -> None:
-    if turn.shrink != 1.0:
-        _scale(visit.matrix, visit.rows * visit.width, turn.shrink)
-    if is_shared(turn.board, team):
-        share_visit(turn.board, visit)
-    else:
-        update_and_apply(visit, turn.listed)
-
-
-@subroutine
 def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: Turn) -> None:
     layers, depth, parameters, memory, _ = workspace
     now, before = turn.now, 1 - turn.now
@@ -73,42 +62,48 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
             column_factors=at(memory, layer.delta + before * stride),
             rate=turn.rate,
             biases=at(weights, layer.inputs * stride),
-            bias_factor=1.0,
             inputs=inputs,
             outputs=at(memory, layer.y + now * stride),
         )
         if turn.bias_shrink != 1.0:
             _scale(visit.biases, stride, turn.bias_shrink)
-        _do(visit, layer.team, turn)
+        if turn.shrink != 1.0:
+            _scale(weights, layer.inputs * stride, turn.shrink)
+        if is_shared(turn.board, layer.team):
+            share_visit(turn.board, visit)
+        else:
+            update_and_apply(visit, turn.listed, list_rows(visit, turn.listed))
         slope = at(memory, layer.slope)
         activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)
 
 
 @subroutine
-def _backward(workspace: Workspace, zeros: Floats, turn: Turn) -> None:
-    layers, depth, _, memory, _ = workspace
-    now, before = turn.now, 1 - turn.now
+def _backward(workspace: Workspace, counting: IndexPointer, turn: Turn) -> None:
+    layers, depth, parameters, memory, _ = workspace
+    now = turn.now
     for index in range(depth - 1, -1, -1):
         layer = layer_at(layers, index)
         stride, slope = layer.stride, at(memory, layer.slope)
         y, delta = at(memory, layer.y + now * stride), at(memory, layer.delta + now * stride)
         differentiate(layer.activation, y, slope, delta, 1, layer.neurons, stride)
         if index > 0:
-            below = layer_at(layers, index - 1)
-            visit = Visit(
-                matrix=at(memory, layer.transposed),
-                rows=layer.neurons,
-                width=below.stride,
-                row_factors=at(memory, layer.delta + before * stride),
-                column_factors=at(memory, below.y + before * below.stride),
-                rate=turn.rate,
-                biases=zeros,
-                bias_factor=0.0,
-                inputs=delta,
-                outputs=at(memory, below.delta + now * below.stride),
-            )
-            _do(visit, layer.backward_team, turn)
+            below, count = layer_at(layers, index - 1), 0
+            inputs = at(memory, below.y + now * below.stride)
+            # A rectifier that gave 0 takes no gradient.
+            for_all = below.activation != Activation.RELU or layer.inputs <= ROWS_AT_ONCE
+            for k in range(0 if for_all else layer.inputs):
+                turn.listed[count] = k
+                count += inputs[k] > 0.0
+            job = Return(
+                at(parameters, layer.weights), stride, delta,
+                at(memory, below.delta + now * below.stride), counting if for_all else turn.listed,
+                layer.inputs if for_all else count, False,
+            )  # fmt: skip
+            if is_shared(turn.board, layer.team):
+                share_return(turn.board, job, layer.inputs)
+            else:
+                pass_back(job)
 
 
 @linked
@@ -121,16 +116,12 @@ def _shuffle(order: IndexPointer, count: int, uniforms: Pointer) -> None:
 @linked
 def _begin_visits(workspace: Workspace, board: IndexPointer, spare: Pointer) -> None:
     layers, depth, parameters, memory, _ = workspace
-    transpose_weights(workspace)
     for index in range(depth):
         layer = layer_at(layers, index)
         for j in range(layer.stride, 2 * layer.stride):  # no update is pending
             memory[layer.y + j] = memory[layer.delta + j] = 0.0
         if is_shared(board, layer.team):
             regroup(board, at(parameters, layer.weights), layer.inputs, layer.stride, spare, False)
-        if is_shared(board, layer.backward_team):
-            width = layer_at(layers, index - 1).stride
-            regroup(board, at(memory, layer.transposed), layer.neurons, width, spare, False)
 
 
 @subroutine
@@ -162,7 +153,7 @@ def descend(
     """
     parameter_count, inputs, board = len(workspace.parameters), data.X.shape[1], start_of(team)
     space, rows = with_pointers(workspace), with_pointers(data)
-    rate, shrink, bias_shrink, order, zeros, spare = with_pointers(descent)
+    rate, shrink, bias_shrink, order, counting, spare = with_pointers(descent)
     start, stop, uniforms, scored_epochs, totals, with_loss, running_loss = with_pointers(visits)
     last, listed = layer_at(space.layers, space.depth - 1), row_list(board, 0)
     for epoch in range(max(1, scored_epochs)):
@@ -186,13 +177,13 @@ def descend(
                 rows.scales[row] if rows.weighted else 1.0,
                 at(space.memory, last.delta + now * last.stride), with_loss,
             )  # fmt: skip
-            _backward(space, zeros, turn)
+            _backward(space, counting, turn)
             old_sample, now = sample, 1 - now
         _end_visits(space, board, spare)
         if scored_epochs:
             sums = at(totals, 2 * epoch)
             scoring = Sweep(_SCORING, 0, rows.rows, 0, space.depth, 1.0)
-            sweep_rows(space, rows, Results(sums, order, sums), scoring, 0, 1)
+            sweep_alone(space, rows, Results(sums, order, sums), scoring)
             if not finite_run(space.parameters, 1, parameter_count):
                 sums[1] = math.nan
     return float(running_loss)

@@ -1,17 +1,11 @@
 """Threads that share one sample's pass through a large layer, each taking some of its columns.
 
-A hand-over must cost well under a microsecond, so members wait by watching a board in memory.
 The leader takes back any share that has not been begun, so a missing member costs only time.
 """
 
-import os
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-
 from octcompat._engine.compiler import (
-    INDEX_POINTER,
     IndexPointer,
     Pointer,
     machine_type,
@@ -19,44 +13,22 @@ from octcompat._engine.compiler import (
     record_kernel,
     subroutine,
 )
-from octcompat._engine.kernels.machine import at, call, machine_code, start_of
-from octcompat._engine.kernels.visit import Visit, update_and_apply
+from octcompat._engine.kernels.machine import LANES, at, start_of
+from octcompat._engine.kernels.visit import ROWS_AT_ONCE, STRIP_VECTORS, Return, Visit, list_rows, pass_back, update_and_apply
+from octcompat._engine.kernels.waiting import announce, observe, replace, wait, wait_until
 from octcompat._engine.layout import ALIGNMENT, BOARD_DISMISSED, BOARD_STATES, Integers
 from octcompat._engine.numba_internals import record_reader, write_record
 
-_SIZE, _WIDEST, _JOB = 0, 1, 16  # places on the board
+# Places on the board. The job is a `Return` through a matrix of so many rows, or else a `Visit`.
+_SIZE, _WIDEST, _RETURN_ROWS, _JOB = 0, 1, 16, 17
+_ROWS_DONE, _ROWS_PER_HANDOVER = ALIGNMENT, 4 * ROWS_AT_ONCE  # the first is after a member's state
 _IDLE, _POSTED, _BEGUN = 0, 1, 2
-_SPINS_BETWEEN_YIELDS = 4096
-_read_job = record_reader(machine_type(Visit))
-
-
-@machine_code(types.int64(INDEX_POINTER))
-def _observe(builder: Any, place: Any) -> Any:
-    return builder.load_atomic(place, "acquire", 8)
-
-
-@machine_code(types.void(INDEX_POINTER, types.int64))
-def _announce(builder: Any, place: Any, value: Any) -> None:
-    builder.store_atomic(value, place, "release", 8)
-
-
-@machine_code(types.boolean(INDEX_POINTER))
-def _claim(builder: Any, state: Any) -> Any:
-    posted, begun = ir.IntType(64)(_POSTED), ir.IntType(64)(_BEGUN)
-    return builder.extract_value(builder.cmpxchg(state, posted, begun, "acquire", "acquire"), 1)
-
-
-@machine_code(types.void())
-def _yield_core(builder: Any) -> None:
-    if hasattr(os, "sched_yield"):
-        call(builder, "sched_yield", ir.IntType(32))
+_read_visit, _read_return = (record_reader(machine_type(job)) for job in (Visit, Return))
 
 
 @subroutine
-def _wait(spins: int) -> int:
-    if spins % _SPINS_BETWEEN_YIELDS == _SPINS_BETWEEN_YIELDS - 1:
-        _yield_core()
-    return spins + 1
+def _claim(state: IndexPointer) -> bool:
+    return bool(observe(state) == _POSTED and replace(state, _POSTED, _BEGUN))
 
 
 @subroutine
@@ -75,64 +47,114 @@ def is_shared(board: IndexPointer, useful_team: int) -> bool:
 
 
 @subroutine
-def _columns(board: IndexPointer, member: int, width: int) -> tuple[int, int]:
-    """A member's first column, and how many it has."""
-    lines, size = (width + ALIGNMENT - 1) // ALIGNMENT, board[_SIZE]
-    low = lines * member // size * ALIGNMENT
-    return low, min(width, lines * (member + 1) // size * ALIGNMENT) - low
+def _strips_each(board: IndexPointer, width: int) -> int:
+    return -(-width // (board[_SIZE] * STRIP_VECTORS * LANES))
+
+
+@subroutine
+def _columns(strip: int, strips: int, rows: int, width: int) -> tuple[int, int, int]:
+    """A strip's first column, how many it has, and where it starts in a regrouped matrix.
+
+    The leader's come last, next to the layers that it works on alone.
+    """
+    lines = (width + ALIGNMENT - 1) // ALIGNMENT
+    low = lines * strip // strips * ALIGNMENT
+    high = min(width, lines * (strip + 1) // strips * ALIGNMENT)
+    return low, high - low, rows * (width - high)
 
 
 @on_demand
 def regroup(
     board: IndexPointer, matrix: Pointer, rows: int, width: int, spare: Pointer, undo: bool
 ) -> None:
-    """Put each member's columns together, or else each core prefetches what another writes."""
+    """Put each strip's columns together, or else each core prefetches what another writes."""
     for j in range(rows * width):
         spare[j] = matrix[j]
-    for member in range(board[_SIZE]):
-        low, columns = _columns(board, member, width)
+    strips = board[_SIZE] * _strips_each(board, width)
+    for strip in range(strips):
+        low, columns, start = _columns(strip, strips, rows, width)
         for k in range(rows):
-            plain, grouped = k * width + low, rows * low + k * columns
+            plain, grouped = k * width + low, start + k * columns
             target = at(matrix, plain if undo else grouped)
             source = at(spare, grouped if undo else plain)
             for j in range(columns):
                 target[j] = source[j]
 
 
+@subroutine
+def _visit_share(board: IndexPointer, member: int) -> None:
+    whole, listed = _read_visit(at(board, _JOB)), row_list(board, member)
+    each, count = _strips_each(board, whole.width), list_rows(whole, listed)
+    for strip in range(member * each, (member + 1) * each):
+        low, columns, start = _columns(strip, board[_SIZE] * each, whole.rows, whole.width)
+        share = Visit(
+            at(whole.matrix, start), whole.rows, columns, whole.row_factors,
+            at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.inputs,
+            at(whole.outputs, low),
+        )  # fmt: skip
+        update_and_apply(share, listed, count)
+
+
+@subroutine
+def _return_share(board: IndexPointer, member: int) -> None:
+    """Each row's sum runs through every member's columns, so they follow one another."""
+    whole, rows = _read_return(at(board, _JOB)), board[_RETURN_ROWS]
+    each = _strips_each(board, whole.width)
+    for done in range(0, whole.count, _ROWS_PER_HANDOVER):
+        listed, count = at(whole.listed, done), min(_ROWS_PER_HANDOVER, whole.count - done)
+        if member:
+            wait_until(at(_state(board, member - 1), _ROWS_DONE), done + count)
+        for strip in range(member * each, (member + 1) * each):
+            low, columns, start = _columns(strip, board[_SIZE] * each, rows, whole.width)
+            matrix, deltas = at(whole.matrix, start), at(whole.deltas, low)
+            pass_back(Return(matrix, columns, deltas, whole.outputs, listed, count, strip > 0))
+        announce(at(_state(board, member), _ROWS_DONE), done + count)
+
+
 @on_demand
 def _do_share(board: IndexPointer, member: int) -> None:
-    whole = _read_job(at(board, _JOB))
-    low, columns = _columns(board, member, whole.width)
-    share = Visit(
-        at(whole.matrix, whole.rows * low), whole.rows, columns, whole.row_factors,
-        at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.bias_factor,
-        whole.inputs, at(whole.outputs, low),
-    )  # fmt: skip
-    update_and_apply(share, row_list(board, member))
-    _announce(_state(board, member), _IDLE)
+    if board[_RETURN_ROWS]:
+        _return_share(board, member)
+    else:
+        _visit_share(board, member)
+    announce(_state(board, member), _IDLE)
 
 
 @subroutine
 def share_visit(board: IndexPointer, visit: Visit) -> None:
     """Visit a regrouped matrix with the whole team."""
     write_record(at(board, _JOB), visit)
+    _share(board, 0)
+
+
+@subroutine
+def share_return(board: IndexPointer, job: Return, rows: int) -> None:
+    write_record(at(board, _JOB), job)
+    for member in range(board[_SIZE]):
+        _state(board, member)[_ROWS_DONE] = 0
+    _share(board, rows)
+
+
+@subroutine
+def _share(board: IndexPointer, return_rows: int) -> None:
+    board[_RETURN_ROWS] = return_rows
     for member in range(1, board[_SIZE]):
-        _announce(_state(board, member), _POSTED)
+        announce(_state(board, member), _POSTED)
     _do_share(board, 0)
     for member in range(1, board[_SIZE]):
         state, spins = _state(board, member), 0
-        if _observe(state) == _POSTED and _claim(state):
+        if _claim(state):
             _do_share(board, member)
-        while _observe(state) != _IDLE:
-            spins = _wait(spins)
+        while observe(state) != _IDLE:
+            spins = wait(spins)
 
 
 @record_kernel
 def assist(array: Integers, member: int) -> None:
     """Do one member's shares until the team is dismissed."""
     board, spins = start_of(array), 0
-    while not _observe(at(board, BOARD_DISMISSED)):
-        if _observe(_state(board, member)) == _POSTED and _claim(_state(board, member)):
+    while not observe(at(board, BOARD_DISMISSED)):
+        if _claim(_state(board, member)):
             _do_share(board, member)
             spins = 0
-        spins = _wait(spins)
+        spins = wait(spins)

@@ -1,13 +1,17 @@
-"""SGD's visit to one matrix, which serves the last sample's update and this sample's product."""
+"""SGD's two products with one sample. The forward one also applies the last sample's update."""
 
 from typing import Any, NamedTuple
 
+from llvmlite import ir
 from numba import types
 
-from octcompat._engine.compiler import INDEX_POINTER, IndexPointer, Pointer, linked, machine_type
-from octcompat._engine.kernels.machine import LANES, Vectors, machine_code
+from octcompat._engine.compiler import INDEX_POINTER, IndexPointer, Pointer, linked, machine_type, subroutine
+from octcompat._engine.kernels.machine import LANES, SQUARE, Vectors, machine_code
 
-_STRIP_VECTORS = 8
+_INT = ir.IntType(64)
+STRIP_VECTORS = 8
+_PROBES = 8  # rows that are looked at before the others are
+ROWS_AT_ONCE = 3 * SQUARE  # going backward: enough sums to hide the latency of an addition
 _SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
 
 
@@ -20,15 +24,26 @@ class Visit(NamedTuple):
     matrix: Pointer
     rows: int
     width: int
-    # The update. Going forward, these are the last sample's inputs and its δ.
+    # The update: the last sample's inputs and its δ.
     row_factors: Pointer
     column_factors: Pointer
     rate: float
     biases: Pointer
-    bias_factor: float
     # The product.
     inputs: Pointer
     outputs: Pointer
+
+
+class Return(NamedTuple):
+    """outputs[k] = Σ matrix[k, j]·deltas[j], for `count` listed rows k."""
+
+    matrix: Pointer
+    width: int
+    deltas: Pointer
+    outputs: Pointer
+    listed: IndexPointer
+    count: int
+    resumes: bool  # the sums go on from `outputs`
 
 
 def _emit_strip(
@@ -48,8 +63,8 @@ def _emit_strip(
         simd.store(updated, row, j)
         return updated
 
-    bias_factors = simd.repeat(visit.bias_factor)
-    totals = [simd.accumulator(descend(biases, bias_factors, j)) for j in range(vectors)]
+    ones = simd.kind([1.0] * LANES)
+    totals = [simd.accumulator(descend(biases, ones, j)) for j in range(vectors)]
     with simd.loop(count) as loop:
         k = builder.load(builder.gep(listed, [loop.index]))
         k = builder.select(builder.icmp_signed("==", count, visit.rows), loop.index, k)
@@ -65,24 +80,76 @@ def _emit_strip(
 @machine_code(types.void(machine_type(Visit), types.int64, types.int64, INDEX_POINTER, types.int64))
 def _strip(builder: Any, visit: Any, column: Any, vectors: Any, listed: Any, count: Any) -> None:
     """Some vectors of a visit from one column on, over every row or `count` listed ones."""
-    for known in range(1, _STRIP_VECTORS + 1):
+    for known in range(1, STRIP_VECTORS + 1):
         with builder.if_then(builder.icmp_signed("==", vectors, vectors.type(known))):
             _emit_strip(builder, visit, column, listed, count, known)
 
 
+@subroutine
+def _is_needed(visit: Visit, row: int) -> bool:
+    return abs(visit.row_factors[row]) + abs(visit.inputs[row]) != 0.0
+
+
+@subroutine
+def list_rows(visit: Visit, listed: IndexPointer) -> int:
+    """The rows that change something, and how many. If that is all of them, none is written."""
+    if visit.width < _SKIP_ZEROS_FROM_WIDTH:
+        return visit.rows
+    count = 0
+    for probe in range(_PROBES):
+        count += _is_needed(visit, visit.rows * probe // _PROBES)
+    if count == _PROBES:
+        return visit.rows
+    count = 0
+    for k in range(visit.rows):
+        listed[count] = k
+        count += _is_needed(visit, k)
+    return count
+
+
 @linked
-def update_and_apply(visit: Visit, listed: IndexPointer) -> None:
-    """`listed` is room for a number for each row."""
-    count = visit.rows
-    if visit.width >= _SKIP_ZEROS_FROM_WIDTH:
-        count = 0
-        for k in range(visit.rows):
-            listed[count] = k
-            count += abs(visit.row_factors[k]) + abs(visit.inputs[k]) != 0.0
+def update_and_apply(visit: Visit, listed: IndexPointer, count: int) -> None:
     column = 0
     while column < visit.width:
         vectors = (visit.width - column) // LANES
-        if vectors > _STRIP_VECTORS:  # a narrow last strip would wait on its own sums
-            vectors = min(_STRIP_VECTORS, vectors - _STRIP_VECTORS // 2)
+        if vectors > STRIP_VECTORS:  # a narrow last strip would wait on its own sums
+            vectors = min(STRIP_VECTORS, vectors - STRIP_VECTORS // 2)
         _strip(visit, column, vectors, listed, count)
         column += vectors * LANES
+
+
+@machine_code(types.void(machine_type(Return)))
+def _multiply_rows(builder: Any, job: Any) -> None:
+    simd, last = Vectors(builder, SQUARE), builder.sub(job.count, _INT(1))
+    with simd.loop(builder.sdiv(builder.add(last, _INT(ROWS_AT_ONCE)), _INT(ROWS_AT_ONCE))) as turn:
+        groups = []
+        for low in range(0, ROWS_AT_ONCE, SQUARE):
+            rows = []
+            for i in range(low, low + SQUARE):  # past the end, the last row is repeated
+                place = builder.add(builder.mul(turn.index, _INT(ROWS_AT_ONCE)), _INT(i))
+                place = builder.select(builder.icmp_signed("<", place, last), place, last)
+                rows.append(builder.load(builder.gep(job.listed, [place])))
+            groups.append((rows, simd.accumulator(simd.kind(None))))
+        with builder.if_then(job.resumes):
+            for rows, total in groups:
+                sums = simd.kind(None)
+                for lane, row in enumerate(rows):
+                    value = builder.load(builder.gep(job.outputs, [row]))
+                    sums = builder.insert_element(sums, value, _INT(lane))
+                builder.store(sums, total)
+        with simd.loop(builder.udiv(job.width, _INT(SQUARE))) as square:
+            deltas = simd.load(simd.row(job.deltas, square.index, _INT(SQUARE)), 0)
+            columns = simd.row(job.matrix, square.index, _INT(SQUARE))
+            for rows, total in groups:
+                weights = [simd.load(simd.row(columns, row, job.width), 0) for row in rows]
+                for term in simd.transposed([builder.fmul(row, deltas) for row in weights]):
+                    builder.store(builder.fadd(builder.load(total), term), total)
+        for rows, total in groups:
+            for lane, row in enumerate(rows):
+                value = builder.extract_element(builder.load(total), _INT(lane))
+                builder.store(value, builder.gep(job.outputs, [row]))
+
+
+@linked
+def pass_back(job: Return) -> None:
+    _multiply_rows(job)
