@@ -183,7 +183,9 @@ class Encoder:
         coded = self.coding.expand(caller, X)
         return self.scaling.inputs(coded), self.missing_rows(caller, X, coded)
 
-    def missing_rows(self, caller: str, X: Floats, coded: Floats, first_row: int = 0) -> Mask | None:
+    def missing_rows(
+        self, caller: str, X: Floats, coded: Floats, first_row: int = 0
+    ) -> Mask | None:
         """Which rows lack a predictor or hold an unknown level, if any do. Inf is refused."""
         if np.isfinite(coded).all():
             return None

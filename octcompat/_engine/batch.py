@@ -45,28 +45,51 @@ _FLOAT64 = np.dtype(np.float64)
 _NO_RESULTS = Results(NO_FLOATS, NO_INTEGERS, NO_FLOATS)
 
 
-class Cost(NamedTuple):
-    row_work: int
-    block_rows: int
+def row_work(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> int:
+    return _WORK_PER_ROW + sum(map(layer_work, widths, widths[1:], activations))
+
+
+class _Blocks(NamedTuple):
+    """How ranges of rows are cut up, and the scratch memory for that."""
+
+    plan: Plan
+    runners: int
+    rows: int
+    rows_per_call: int
 
 
 @functools.lru_cache(maxsize=256)
-def prepare(widths: tuple[int, ...], activations: tuple[Activation, ...]) -> Cost:
-    """Load the code that such a network needs, and say what a row of it costs."""
+def _blocks_on(
+    threads: int, widths: tuple[int, ...], activations: tuple[Activation, ...], rows: int,
+    training: bool, dropout: bool,
+) -> _Blocks:  # fmt: skip
+    """For ranges of up to `rows`. Also loads the code that such a network needs."""
     compiled.prepare(activations)
     if padded(max(widths[1:])) >= _WIDE_FROM:
         compiled.prepare_wide_products()
-    work = _WORK_PER_ROW + sum(map(layer_work, widths, widths[1:], activations))
+    work, is_custom = row_work(widths, activations), Activation.CUSTOM in activations
     # Each block also reads all the weights and adds to all the gradient.
     fitting = max(_BLOCK_SIZE, 2 * weight_offsets(widths)[-1]) // sum(map(padded, widths[1:]))
-    rows = min(max(fitting - fitting % _TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
-    return Cost(work, max(2, min(rows, WORK_PER_CALL // work)))
+    most = min(max(fitting - fitting % _TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+    most = max(2, min(most, WORK_PER_CALL // work))
+    useful = rows * work * (_PASSES_IN_TRAINING if training else 1) // _WORK_PER_THREAD
+    runners = min(threads, useful, rows // _FEWEST_SHARED_ROWS, MOST_RUNNERS)
+    if runners < 2 or is_custom:  # a user's function stays on the caller's thread
+        runners, size = 1, max(2, rows if dropout else min(rows, most))
+    else:
+        count = runners * -(-rows // (runners * most))
+        size = -(-rows // (count * _TILE_ROWS)) * _TILE_ROWS
+    scratch = max(2, rows) if dropout else runners * size
+    rounds = 1 if dropout or is_custom else max(1, WORK_PER_CALL // (work * size))
+    layout = plan(widths, activations, scratch, training, dropout)
+    return _Blocks(layout, runners, size, rounds * scratch)
 
 
-def useful_threads(threads: int, work: int) -> int:
-    if threads == 1 or work < 2 * _WORK_PER_THREAD:
-        return 1
-    return min(threads, work // _WORK_PER_THREAD, available_cores())
+def _blocks(network: Network, rows: int, threads: int, training: bool, dropout: bool) -> _Blocks:
+    blocks = _blocks_on(threads, network.widths, network.activations, rows, training, dropout)
+    if blocks.runners > 1 and (cores := available_cores()) < blocks.runners:
+        return _blocks(network, rows, cores, training, dropout)
+    return blocks
 
 
 def _custom_layers(
@@ -88,44 +111,20 @@ def _custom_layers(
     return sweep._replace(first_layer=first)
 
 
-class _Blocks(NamedTuple):
-    """How ranges of rows are cut up."""
-
-    runners: int
-    rows: int
-    scratch_rows: int
-    rows_per_call: int
-
-
-def _blocks(network: Network, rows: int, threads: int, passes: int, whole: bool = False) -> _Blocks:
-    """For ranges of up to `rows`, each as costly as `passes` forward. `whole` keeps every row."""
-    row_work, most = prepare(network.widths, network.activations)
-    runners = 1 if network.custom else useful_threads(threads, rows * row_work * passes)
-    runners = min(runners, MOST_RUNNERS, max(1, rows // _FEWEST_SHARED_ROWS))
-    if runners == 1:
-        size = max(2, rows if whole else min(rows, most))
-    else:
-        count = runners * -(-rows // (runners * most))
-        size = -(-rows // (count * _TILE_ROWS)) * _TILE_ROWS
-    rounds = 1 if network.custom else max(1, WORK_PER_CALL // (row_work * size))
-    scratch = max(2, rows) if whole else runners * size
-    return _Blocks(runners, size, scratch, scratch if whole else rounds * scratch)
-
-
 def _sweep(
-    network: Network, layout: Plan, blocks: _Blocks, workspace: Workspace, data: Data,
-    results: Results, whole: Sweep,
+    network: Network, blocks: _Blocks, workspace: Workspace, data: Data, results: Results,
+    whole: Sweep,
 ) -> None:  # fmt: skip
     """In as many calls as Ctrl-C needs."""
+    layout, runners, block_rows, step = blocks
     stages, start, stop, _, depth, scale = sweep = whole
-    for low in range(start, stop, step := blocks.rows_per_call):
+    for low in range(start, stop, step):
         if stop - start > step:
             sweep = Sweep(stages, low, min(stop, low + step), 0, depth, scale)
             stages &= ~_ONCE
-        if blocks.runners > 1:
-            board = call_helpers(compiled.relay.assist, blocks.runners)
-            relay = board, blocks.rows, blocks.runners
-            if compiled.relay.lead(workspace, data, results, sweep, *relay):
+        if runners > 1:
+            board = call_helpers(compiled.relay.assist, runners)
+            if compiled.relay.lead(workspace, data, results, sweep, board, block_rows, runners):
                 continue
         elif network.custom and sweep.stages & Stage.FORWARD:
             sweep = _custom_layers(network, layout, workspace, data, sweep)
@@ -137,24 +136,26 @@ def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Fl
 
     A row that holds NaN or Inf gets NaN.
     """
-    widths, activations, rows = network.widths, network.activations, len(X)
-    data, depth = Data(X, rows, *_steps(X, widths[0])), len(activations)
-    blocks = _blocks(network, rows, threads, 1)
-    layout = plan(widths, activations, blocks.scratch_rows, False)
+    widths, rows, depth = network.widths, len(X), len(network.activations)
+    row_step, column_step = _steps(X, widths[0])
+    blocks = _blocks(network, rows, threads, False, False)
+    _, table, block_rows, size = blocks.plan
     # Aligned memory is faster to use but slower to get.
-    memory = aligned_empty(layout.size) if layout.size * rows > _ALIGNED_FROM else np.empty(layout.size)
-    workspace = Workspace(layout.table, depth, network.parameters, memory, layout.rows)
-    places, scores = np.empty(rows, np.int64), np.empty(rows * widths[-1])
-    results, sweep = Results(scores, places, NO_FLOATS), Sweep(_PREDICT, 0, rows, 0, depth, 0.0)
-    _sweep(network, layout, blocks, workspace, data, results, sweep)
-    return places, scores.reshape(rows, widths[-1])
+    memory = aligned_empty(size) if size * rows > _ALIGNED_FROM else np.empty(size)
+    places, scores = np.empty(rows, np.int64), np.empty((rows, widths[-1]))
+    _sweep(
+        network, blocks, Workspace(table, depth, network.parameters, memory, block_rows),
+        Data(X, rows, row_step, column_step), Results(scores.ravel(), places, NO_FLOATS),
+        Sweep(_PREDICT, 0, rows, 0, depth, 0.0),
+    )  # fmt: skip
+    return places, scores
 
 
 class BatchPass:
     """The loss and gradient of one network on ranges of one problem's rows.
 
     `scales`, if given, multiplies each row's loss and gradient. `rows` is the longest range that
-    will be asked for, if not all of them. With `dropout`, that range is a single block with room
+    will be asked for, if not all of them. With `dropout`, that range is kept whole, with room
     for masks and direct gradients. The results do not depend on `threads`.
     """
 
@@ -171,13 +172,12 @@ class BatchPass:
         self.network = network
         self.rows = len(problem.X)
         longest = min(self.rows, rows or self.rows)
-        self.blocks = _blocks(network, longest, threads, _PASSES_IN_TRAINING, dropout)
-        block_rows = self.blocks.scratch_rows
-        self.plan = plan(network.widths, network.activations, block_rows, True, dropout)
+        self.blocks = _blocks(network, longest, threads, True, dropout)
+        self.plan = self.blocks.plan
         self.memory = self.plan.new_memory()
         self.totals = np.zeros(2)
         self.workspace = Workspace(
-            self.plan.table, len(self.plan.layers), network.parameters, self.memory, block_rows
+            self.plan.table, len(self.plan.layers), network.parameters, self.memory, self.plan.rows
         )
         self.data = _training_data(network, problem, scales)
 
@@ -188,7 +188,7 @@ class BatchPass:
 
     def score(self) -> tuple[float, float]:
         """The summed loss and the number of hits, which is NaN if a score is."""
-        self._run(0, self.rows, _SCORE, 1.0, NO_FLOATS)
+        self._call(0, self.rows, _SCORE, 1.0, NO_FLOATS)()
         loss, hits = self.totals.tolist()
         return loss, hits
 
@@ -197,25 +197,34 @@ class BatchPass:
         start: int,
         stop: int,
         scale: float,
-        keep_nan: bool = False,
         after_forward: Callable[[], object] | None = None,
     ) -> float:
         """Return the summed loss of the rows, and put `scale` times its slope in `gradient`.
 
         `after_forward` may read a dropout pass's activations and set its direct gradients.
         """
-        stages = _DIFFERENTIATE | _KEEP_NAN if keep_nan else _DIFFERENTIATE
+        stages = _DIFFERENTIATE
         if after_forward:
-            self._run(start, stop, stages & _FORWARD_BITS, scale, NO_FLOATS)
+            self._call(start, stop, stages & _FORWARD_BITS, scale, NO_FLOATS)()
             after_forward()
             stages &= ~Stage.FORWARD
-        self._run(start, stop, stages, scale, self.gradient)
+        self._call(start, stop, stages, scale, self.gradient)()
         return self.totals.item(0)
 
-    def _run(self, start: int, stop: int, stages: int, scale: float, gradient: Floats) -> None:
+    def differentiator(self, scale: float, keep_nan: bool) -> Callable[[], object]:
+        """`differentiate` on all rows, for calling again and again. The loss is in `totals`."""
+        stages = _DIFFERENTIATE | _KEEP_NAN if keep_nan else _DIFFERENTIATE
+        return self._call(0, self.rows, stages, scale, self.gradient)
+
+    def _call(
+        self, start: int, stop: int, stages: int, scale: float, gradient: Floats
+    ) -> Callable[[], object]:
+        network, blocks, workspace = self.network, self.blocks, self.workspace
         results = Results(gradient, NO_INTEGERS, self.totals)
-        sweep = Sweep(stages, start, stop, 0, self.workspace.depth, scale)
-        _sweep(self.network, self.plan, self.blocks, self.workspace, self.data, results, sweep)
+        job = workspace, self.data, results, Sweep(stages, start, stop, 0, workspace.depth, scale)
+        if blocks.runners == 1 and stop - start <= blocks.rows_per_call and not network.custom:
+            return functools.partial(compiled.batch.sweep, *job)
+        return functools.partial(_sweep, network, blocks, *job)
 
 
 def _steps(X: Floats, columns: int) -> tuple[int, int]:

@@ -25,7 +25,17 @@ class _Module:
         return kernel
 
 
-__all__ = ["batch", "prepare", "prepare_wide_products", "relay", "require", "sgd", "team", "updates", "vectors"]
+__all__ = [
+    "batch",
+    "prepare",
+    "prepare_wide_products",
+    "relay",
+    "require",
+    "sgd",
+    "team",
+    "updates",
+    "vectors",
+]
 
 if TYPE_CHECKING:
     from octcompat._engine.kernels import batch, relay, sgd, team, updates, vectors

@@ -125,7 +125,6 @@ def weight_offsets(widths: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(itertools.accumulate(sizes, initial=0))
 
 
-@functools.lru_cache(maxsize=256)
 def plan(
     widths: tuple[int, ...],
     activations: tuple[Activation, ...],

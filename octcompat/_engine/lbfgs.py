@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,7 +25,8 @@ _SUFFICIENT_FLATNESS = 0.9
 _MOST_TRIALS = 25
 
 
-class Trial(NamedTuple):
+@dataclass(slots=True)
+class Trial:
     step: float
     value: float
     slope: float
@@ -44,6 +45,7 @@ class _Objective:
         self.line = Line(network.parameters[places], direction, trial_gradient, places)
         # An overflowing tanh steers Octave's line search, so its NaN is kept while it does no harm.
         self.keep_nan = True
+        self._differentiate = self.batch.differentiator(1 / self.divisor, keep_nan=True)
 
     def at(self, step: float) -> Trial:
         compiled.vectors.move(self.line, step, self.network.parameters)
@@ -51,7 +53,8 @@ class _Objective:
 
     def here(self, step: float) -> Trial:
         batch = self.batch
-        value = batch.differentiate(0, batch.rows, 1 / self.divisor, self.keep_nan) / self.divisor
+        self._differentiate()
+        value = batch.totals.item(0) / self.divisor
         if self.l2:
             value += self.network.penalty(self.l2, batch.gradient, self.l2_biases)
         slope = compiled.vectors.gather_gradient(self.line, batch.gradient)
@@ -64,6 +67,7 @@ class _Objective:
         if not self.keep_nan:
             return None
         self.keep_nan = False
+        self._differentiate = self.batch.differentiator(1 / self.divisor, keep_nan=False)
         return self.settle(self.here(trial.step))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.batch import WORK_PER_CALL, BatchPass, prepare
+from octcompat._engine.batch import WORK_PER_CALL, BatchPass, row_work
 from octcompat._engine.layout import BOARD_DISMISSED, Floats, new_board, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
@@ -33,7 +33,7 @@ class _Descent:
         shares = problem.shares()
         scales = None if shares is None else self.rows * shares
         self.batch = BatchPass(network, problem, settings.threads, scales)
-        self.row_work = prepare(network.widths, network.activations).row_work
+        self.row_work = row_work(network.widths, network.activations)
         team = max(layer.team for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
         self.overlaps = self.team_size == 1 and self.batch.blocks.runners > 1

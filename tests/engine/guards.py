@@ -47,7 +47,7 @@ class Guards:
         loader.python_function = lambda name: functools.partial(
             self._call, name.rpartition(".")[2], load(name)
         )
-        batch.plan = self._plan
+        batch.plan, batch._blocks_on = self._plan, batch._blocks_on.__wrapped__
 
     def _bytes(self, count):
         inner = -(-count // PAGE) * PAGE

@@ -158,7 +158,9 @@ def test_a_fit_loads_only_the_code_that_it_needs():
     report = "from octcompat._engine import loader; print(*loader._addresses)"
     log = run_python(FITS.replace("tanh", "relu") + report).stdout
     assert "sweep_rows" in log
-    assert not re.search("exponential|row_by_row|skipping_zeros|packed|relay|do_share|quasi_newton|summed", log)
+    assert not re.search(
+        "exponential|row_by_row|skipping_zeros|packed|relay|do_share|quasi_newton|summed", log
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,14 @@ from octcompat._engine.codes import Stage
 from octcompat._engine.compiler import IndexPointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate, first_largest
 from octcompat._engine.kernels.losses import NO_LABEL, row_loss
-from octcompat._engine.kernels.machine import Strided, at, corner, layer_at, transpose, with_pointers
+from octcompat._engine.kernels.machine import (
+    Strided,
+    at,
+    corner,
+    layer_at,
+    transpose,
+    with_pointers,
+)
 from octcompat._engine.kernels.products import compute
 from octcompat._engine.kernels.tiles import Product
 from octcompat._engine.kernels.vectors import finite_run
@@ -122,7 +129,9 @@ def _add_gradient(
         turned = corner(Strided(source.start, source.column_step, source.row_step), 0, baton.low)
         low, turns = 0, (inputs + _INPUTS_PER_TURN - 1) // _INPUTS_PER_TURN if baton.mark else 1
         for left in range(turns, 0, -1):
-            count = (inputs - low) // (left * _EVEN_INPUTS) * _EVEN_INPUTS if left > 1 else inputs - low
+            count = (
+                (inputs - low) // (left * _EVEN_INPUTS) * _EVEN_INPUTS if left > 1 else inputs - low
+            )
             _await_turn(baton, turn)
             sums = at(gradient, layer.weights + low * stride)
             part = corner(turned, low, 0)

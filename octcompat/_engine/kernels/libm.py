@@ -111,7 +111,10 @@ def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any
     for part in _parts(_PRECISE.ln(2)):
         r = fma(k, constant(-part / _STEPS), r)
     squared = builder.fmul(r, r)
-    upper, lower = fma(r, constant(1 / 120), constant(1 / 24)), fma(r, constant(1 / 6), constant(0.5))
+    upper, lower = (
+        fma(r, constant(1 / 120), constant(1 / 24)),
+        fma(r, constant(1 / 6), constant(0.5)),
+    )
     rise = fma(squared, fma(squared, upper, lower), r)
 
     # Rounding r, rise and tail costs under 0.001 ulp each.

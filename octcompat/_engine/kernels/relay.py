@@ -61,7 +61,9 @@ def _run_blocks(board: IndexPointer, runner: int) -> bool:
             low = (number if fits else number % board[_RUNNERS]) * rows
             if number == 0:  # so that the very first waits for no one
                 announce(_progress(board, block - 1), (block + 1) * LAP)
-            baton = Baton(low, _progress(board, block - 1), _progress(board, block), (block + 1) * LAP)
+            baton = Baton(
+                low, _progress(board, block - 1), _progress(board, block), (block + 1) * LAP
+            )
             sweep_rows(workspace, data, results, own, baton)
 
 

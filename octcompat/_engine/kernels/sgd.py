@@ -22,7 +22,14 @@ from octcompat._engine.kernels.machine import (
 )
 from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_return, share_visit
 from octcompat._engine.kernels.vectors import finite_run
-from octcompat._engine.kernels.visit import ROWS_AT_ONCE, Return, Visit, list_rows, pass_back, update_and_apply
+from octcompat._engine.kernels.visit import (
+    ROWS_AT_ONCE,
+    Return,
+    Visit,
+    list_rows,
+    pass_back,
+    update_and_apply,
+)
 from octcompat._engine.layout import ALIGNMENT, Integers
 from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Workspace
 

@@ -14,7 +14,15 @@ from octcompat._engine.compiler import (
     subroutine,
 )
 from octcompat._engine.kernels.machine import LANES, at, start_of
-from octcompat._engine.kernels.visit import ROWS_AT_ONCE, STRIP_VECTORS, Return, Visit, list_rows, pass_back, update_and_apply
+from octcompat._engine.kernels.visit import (
+    ROWS_AT_ONCE,
+    STRIP_VECTORS,
+    Return,
+    Visit,
+    list_rows,
+    pass_back,
+    update_and_apply,
+)
 from octcompat._engine.kernels.waiting import announce, observe, replace, wait, wait_until
 from octcompat._engine.layout import ALIGNMENT, BOARD_DISMISSED, BOARD_STATES, Integers
 from octcompat._engine.numba_internals import record_reader, write_record

@@ -139,7 +139,9 @@ def _emit_strip(builder: Any, product: Any, masks: Any, forced: Any, vectors: in
     with simd.loop(product.rows) as row:
         sums = _start_sums(simd, product, [row.index], _INT(0), vectors)
         values = simd.row(left.start, row.index, left.row_step)
-        with simd.set_bits(builder.or_(builder.load(builder.gep(masks, [row.index])), forced)) as step:
+        with simd.set_bits(
+            builder.or_(builder.load(builder.gep(masks, [row.index])), forced)
+        ) as step:
             repeated = simd.repeat(builder.load(builder.gep(values, [step])))
             right_row = simd.row(product.right, step, _INT(vectors * LANES))
             for j, total in enumerate(sums[0]):

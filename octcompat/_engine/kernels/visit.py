@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba import types
 
-from octcompat._engine.compiler import INDEX_POINTER, IndexPointer, Pointer, linked, machine_type, subroutine
+from octcompat._engine.compiler import (
+    INDEX_POINTER,
+    IndexPointer,
+    Pointer,
+    linked,
+    machine_type,
+    subroutine,
+)
 from octcompat._engine.kernels.machine import LANES, SQUARE, Vectors, machine_code
 
 _INT = ir.IntType(64)
