@@ -191,8 +191,7 @@ class Encoder:
             return None
         text = "row {row} of the predictors holds Inf, in '{name}'."
         refuse_infinite(caller, text, X, self.names, first_row)
-        missing: Mask = np.isnan(coded).any(axis=1)
-        return missing
+        return np.asarray(np.isnan(coded).any(axis=1))
 
     def _series_as_table(self, caller: str, argument: str, X: Any) -> Any:
         """A Series is a row if its index names the predictors, or else the only predictor."""

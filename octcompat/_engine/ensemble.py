@@ -124,12 +124,12 @@ class EnsemblePass:
     def _penalties(self, rows: int) -> list[float]:
         strengths, transforms, shepherd = self.penalty or Variance((), ())
         memory, layers = self.batch.memory, self.batch.plan.layers
-        total = self.passes * rows
+        total, parts = self.passes * rows, self.batch.blocks.runners
         return [
             variance(
                 memory[layer.y : layer.y + total * layer.stride],
                 memory[layer.extra : layer.extra + total * layer.stride],
-                (self.passes, rows, layer.neurons), transform, shepherd, strength, self.batch.blocks.runners,
+                (self.passes, rows, layer.neurons), transform, shepherd, strength, parts,
             )
             for layer, strength, transform in zip(layers, strengths, transforms, strict=True)
             if strength > _LEAST_STRENGTH

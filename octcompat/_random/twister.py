@@ -21,6 +21,11 @@ _STRIP_AREA = 0.00492867323399
 _VECTORISED_FROM = 256  # values, which save about as long as a step of plain Python takes
 
 _State = ctypes.c_uint32 * (STATE_WORDS + 1)  # NumPy's `mt19937_state`
+# A generator's `bitgen_t` starts with its state's address. `.ctypes` gives that ten times slower.
+_NAME = b"BitGenerator"
+_interface = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
 class TwisterState(NamedTuple):
@@ -151,7 +156,7 @@ class Twister:
         if self._memory is None:
             self._bits = np.random.MT19937(_no_seeding())
             self._numpy = np.random.RandomState(self._bits)
-            self._memory = np.asarray(_State.from_address(self._bits.ctypes.state_address))
+            self._memory = np.asarray(_State.from_address(_interface(self._bits.capsule, _NAME)[0]))
             self._pending = self._pending or TwisterState.from_entropy()
         if self._pending is not None:
             words, position, drawn = self._pending

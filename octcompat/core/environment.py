@@ -44,6 +44,7 @@ from octcompat.core.values import (
     whole,
     wholes,
 )
+from octcompat.io._delimited import clean_table
 from octcompat.io._values import struct
 
 stdout, stderr = 1, 2
@@ -274,6 +275,9 @@ def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value 
     lines = [line for line in lines[corners[0] :] if line.strip()][: corners[2] - corners[0] + 1]
     marks = formatted("dlmread", separator, []) if array(separator).size else ""
     marks = marks or next((mark for mark in ";,:" if lines and mark in lines[0]), "")
+    clean = clean_table("\n".join(lines), marks or " ") if marks in ("", ",", "\t") else None
+    if clean and not clean.names:
+        return clean.matrix[:, corners[1] : corners[3] + 1]
     rows = [
         re.split(f"[{re.escape(marks)}]", line.removesuffix(marks)) if marks else line.split()
         for line in lines

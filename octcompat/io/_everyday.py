@@ -1,8 +1,7 @@
-"""Between exact values and everyday ones: `simplify` for `load`, and `make_exact` for `save`."""
+"""From everyday values to exact ones, for `save`. _simplify.py goes the other way."""
 
 import datetime
 from collections.abc import Callable, Mapping, Sequence
-from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,7 +24,6 @@ from octcompat.io._values import (
     are_all_text,
     cell,
     char_matrix,
-    char_rows,
     common_layout,
     decode,
     elements_of,
@@ -36,7 +34,7 @@ from octcompat.io._values import (
 _NUMBERS = (int, float, complex, np.number, np.bool_)
 _LARGEST_DIMENSION = 2**31 - 1
 # The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
-_CHAR_COLUMNS = "char_columns"
+CHAR_COLUMNS = "char_columns"
 NETWORK_VECTORS = ("Activations", "Accuracy", "Loss", "Gradient", "Step")
 # What Octave's classes would blur in a table's column, and `load` restores.
 TIME_UNITS = ("s", "ms", "us", "ns")
@@ -44,9 +42,6 @@ PANDAS_TYPES = (
     *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
     *("Float32", "Float64", "float16", "boolean", "string", "str", "object"),
 )
-# A fixed-width array pads every string to the longest. Past this, the padding is not worth it.
-_PADDING_RATIO = 16
-_PADDING_ALWAYS_ALLOWED = 2**22
 
 SavedForm: TypeAlias = tuple[str, Mapping[str, object]]  # an object's class name and fields
 Describe: TypeAlias = Callable[[object], SavedForm | None]
@@ -67,80 +62,6 @@ class Level(NamedTuple):
 def is_trained_network(fields: Mapping[str, Any]) -> bool:
     """Whether these are the fields of a struct from `fcnntrain`."""
     return "LayerWeights" in fields and "Activations" in fields and "Loss" in fields
-
-
-def simplify(value: Any) -> Any:
-    """Make vectors 1-D, 1x1 arrays scalars, vector cells lists, and text arrays of `str`."""
-    if isinstance(value, SimpleNamespace):
-        return _simplify_struct(vars(value))
-    if isinstance(value, StructArray):
-        return StructArray(map(simplify, value), value.shape, value.fields)
-    if not isinstance(value, np.ndarray):
-        is_times = type(value) is not str and is_pandas(value, "DatetimeIndex")
-        return value[0] if is_times and len(value) == 1 else value
-    kind = value.dtype.kind
-    if kind == "O" or (kind == "T" and value.size > 1 and not np.isnan(value).any()):
-        return _simplify_cell(value)
-    if kind == "S" and value.dtype == CHAR:
-        return _simplify_chars(value)
-    if (shape := value.shape) == (1, 1):
-        return value[0, 0]
-    return value.reshape(-1) if len(shape) == 2 and 1 in shape else value
-
-
-def _is_vector(array: Array) -> bool:
-    return array.ndim == 2 and 1 in array.shape
-
-
-def _is_numeric(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "fciub"
-
-
-def _simplify_struct(fields: dict[str, Any]) -> SimpleNamespace:
-    simple = {name: simplify(value) for name, value in fields.items()}
-    if is_trained_network(fields):  # as fcnntrain returns it, even after one epoch
-        for name in NETWORK_VECTORS:
-            if _is_numeric(fields.get(name)) and _is_vector(fields[name]):
-                simple[name] = fields[name].reshape(-1)
-        codes = simple["Activations"]
-        if _is_numeric(codes) and codes.dtype == float and np.isin(codes, np.arange(256)).all():
-            simple["Activations"] = codes.astype(np.int64)
-    return SimpleNamespace(**simple)
-
-
-def _simplify_cell(array: Array) -> Any:
-    elements = elements_of(array)
-    types = set(map(type, elements))
-    dtypes = set(map(attrgetter("dtype"), elements)) if types == {np.ndarray} else {CHAR}
-    if not ((is_text := types == {str}) or all(map(is_octave_number, dtypes))):
-        elements = [x if type(x) is str or _is_numeric(x) else simplify(x) for x in elements]
-        is_text = are_all_text(elements)
-    if is_text:
-        texts = _text_array(elements, {})
-        return texts if _is_vector(array) else texts.reshape(array.shape, order="F")
-    return elements if _is_vector(array) or array.shape == (0, 0) else cell(elements, array.shape)
-
-
-def _simplify_chars(chars: Array) -> Any:
-    if chars.ndim > 2:
-        return chars
-    if chars.size == 0:
-        return ""
-    codes, metadata = chars.view(np.int8), {_CHAR_COLUMNS: chars.shape[1]}
-    if codes.min() <= 0 or codes.size > _PADDING_ALWAYS_ALLOWED:  # not plain ASCII, or vast
-        return _text_array(char_rows(chars), metadata)
-    width = 1 + np.flatnonzero((codes != ord(" ")).any(axis=0)).max(initial=0)
-    rows = codes[:, :width].astype(np.uint32, order="C").view(f"U{width}")[:, 0]
-    return np.strings.rstrip(rows, " ").view(np.dtype(f"U{width}", metadata=metadata))
-
-
-def _text_array(strings: list[str], metadata: dict[str, int]) -> Array:
-    """An array of str: fixed-width, unless that would waste memory or drop trailing NULs."""
-    width, joined = max(map(len, strings)), "".join(strings)
-    allowed = max(_PADDING_RATIO * (len(joined) + len(strings)), _PADDING_ALWAYS_ALLOWED)
-    fits = width * len(strings) <= allowed and "\0" not in joined
-    code = f"U{max(width, 1)}" if fits else "O"
-    return np.array(strings, np.dtype(code, metadata=metadata) if metadata else code)
 
 
 def make_exact(value: Any, level: Level) -> Any:
@@ -292,8 +213,8 @@ def _exact_array(array: Array, level: Level) -> Any:
     if kind == "T" and (missing := np.isnan(array)).any():
         parts = {"Text": np.where(missing, "", array.astype(object)), "IsMissing": missing}
         return _exact_object("string", parts, level)
-    if metadata and _CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
-        return char_matrix(array.tolist(), metadata[_CHAR_COLUMNS])
+    if metadata and CHAR_COLUMNS in metadata and array.ndim == 1 and are_all_text(array.tolist()):
+        return char_matrix(array.tolist(), metadata[CHAR_COLUMNS])
     if array.ndim != 2:
         array = array.reshape(_octave_shape(array.shape))
     if max(array.shape) > _LARGEST_DIMENSION or array.ndim > MAX_DIMENSIONS:

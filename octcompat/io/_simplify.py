@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from octcompat._octave.values import is_pandas
-from octcompat.io._everyday import _CHAR_COLUMNS, NETWORK_VECTORS, is_trained_network
+from octcompat.io._everyday import CHAR_COLUMNS, NETWORK_VECTORS, is_trained_network
 from octcompat.io._values import (
     CHAR,
     Array,
@@ -85,7 +85,7 @@ def _simple_chars(chars: Array) -> Any:
         return chars
     if chars.size == 0:
         return ""
-    codes, metadata = chars.view(np.int8), {_CHAR_COLUMNS: chars.shape[1]}
+    codes, metadata = chars.view(np.int8), {CHAR_COLUMNS: chars.shape[1]}
     if codes.min() <= 0 or codes.size > _PADDING_ALWAYS_ALLOWED:  # not plain ASCII, or vast
         return _text_array(char_rows(chars), metadata)
     # Blanks at the end become NULs. This takes a fraction of the time of `np.strings.rstrip`.

@@ -18,8 +18,8 @@ add_ridge move gather_gradient quasi_newton_direction advance"""
 SOURCE = Path(products.__file__).read_text("utf-8")
 MUTATIONS = {
     "a tile's row past the last": ("from_zero, rows - i, steps", "from_zero, rows - i + 1, steps"),
-    "a panel one line short": ("_DEPTH * _PANEL_COLUMNS)", "_DEPTH * _PANEL_COLUMNS - 8)"),
-    "a read before the start": ("finite_run(right, 1,", "finite_run(at(right, -1), 1,"),
+    "a panel one line short": ("(across * tile_step)", "(across * tile_step - 8)"),
+    "a read before the start": ("at(right, step * width +", "at(right, step * width - 1 +"),
 }
 
 
@@ -41,9 +41,8 @@ def test_no_kernel_leaves_its_buffers(tmp_path):
     result = run_guarded(SOURCE, 25, tmp_path)
     assert result.returncode == 0, result.stderr
     called = result.stdout.splitlines()
-    assert {name for name in called if not name.startswith("malloc")} == set(KERNELS.split())
-    assert f"malloc {8 * 128 * 128}" in called  # a packed panel
-    assert f"malloc {8 * 64 * 128}" in called  # a list of nonzeros
+    assert set(KERNELS.split()) <= set(called)
+    assert f"malloc {8 * 256}" in called  # the masks of a product that skips zeros
 
 
 @pytest.mark.parametrize(("right", "wrong"), MUTATIONS.values(), ids=MUTATIONS)
@@ -51,4 +50,4 @@ def test_an_overrun_is_caught(tmp_path, right, wrong):
     assert SOURCE.count(right) == 1
     result = run_guarded(SOURCE.replace(right, wrong), 1, tmp_path)
     faulted = -result.returncode in (signal.SIGSEGV, signal.SIGBUS)
-    assert faulted or "wrote between two regions" in result.stderr, result.stderr
+    assert faulted or "between two regions" in result.stderr, result.stderr

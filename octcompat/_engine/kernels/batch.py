@@ -22,7 +22,6 @@ from octcompat._engine.kernels.waiting import announce, wait_until
 from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats
 from octcompat._engine.records import Data, Results, Sweep, Workspace
 
-
 LAP = 2**24  # more than the turns of any one block
 _INPUTS_PER_TURN, _EVEN_INPUTS = 144, 12  # the latter fills whole tiles and whole vectors
 

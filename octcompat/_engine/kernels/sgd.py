@@ -24,9 +24,9 @@ from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_r
 from octcompat._engine.kernels.vectors import finite_run
 from octcompat._engine.kernels.visit import (
     ROWS_AT_ONCE,
+    UNLISTED,
     Return,
     Visit,
-    list_rows,
     pass_back,
     update_and_apply,
 )
@@ -79,7 +79,7 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
         if is_shared(turn.board, layer.team):
             share_visit(turn.board, visit)
         else:
-            update_and_apply(visit, turn.listed, list_rows(visit, turn.listed))
+            update_and_apply(visit, turn.listed, UNLISTED)
         slope = at(memory, layer.slope)
         activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)

@@ -128,4 +128,4 @@ def multiply_skipping_zeros(product: Product) -> bool:
         transpose(sums, span, width if mirrored else 0, rows, out, width)
     for handle in turned, masks, strip:
         release(handle)
-    return has_room
+    return bool(has_room)

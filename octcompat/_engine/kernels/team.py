@@ -17,9 +17,9 @@ from octcompat._engine.kernels.machine import LANES, at, start_of
 from octcompat._engine.kernels.visit import (
     ROWS_AT_ONCE,
     STRIP_VECTORS,
+    UNLISTED,
     Return,
     Visit,
-    list_rows,
     pass_back,
     update_and_apply,
 )
@@ -92,7 +92,7 @@ def regroup(
 @subroutine
 def _visit_share(board: IndexPointer, member: int) -> None:
     whole, listed = _read_visit(at(board, _JOB)), row_list(board, member)
-    each, count = _strips_each(board, whole.width), list_rows(whole, listed)
+    each, count = _strips_each(board, whole.width), UNLISTED
     for strip in range(member * each, (member + 1) * each):
         low, columns, start = _columns(strip, board[_SIZE] * each, whole.rows, whole.width)
         share = Visit(
@@ -100,7 +100,7 @@ def _visit_share(board: IndexPointer, member: int) -> None:
             at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.inputs,
             at(whole.outputs, low),
         )  # fmt: skip
-        update_and_apply(share, listed, count)
+        count = update_and_apply(share, listed, count)
 
 
 @subroutine
@@ -108,8 +108,8 @@ def _return_share(board: IndexPointer, member: int) -> None:
     """Each row's sum runs through every member's columns, so they follow one another."""
     whole, rows = _read_return(at(board, _JOB)), board[_RETURN_ROWS]
     each = _strips_each(board, whole.width)
-    for done in range(0, whole.count, _ROWS_PER_HANDOVER):
-        listed, count = at(whole.listed, done), min(_ROWS_PER_HANDOVER, whole.count - done)
+    for done in range(0, whole.rows, _ROWS_PER_HANDOVER):
+        listed, count = at(whole.listed, done), min(_ROWS_PER_HANDOVER, whole.rows - done)
         if member:
             wait_until(at(_state(board, member - 1), _ROWS_DONE), done + count)
         for strip in range(member * each, (member + 1) * each):

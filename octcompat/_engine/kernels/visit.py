@@ -17,6 +17,7 @@ from octcompat._engine.kernels.machine import LANES, SQUARE, Vectors, machine_co
 
 _INT = ir.IntType(64)
 STRIP_VECTORS = 8
+UNLISTED = -1
 _PROBES = 8  # rows that are looked at before the others are
 ROWS_AT_ONCE = 3 * SQUARE  # going backward: enough sums to hide the latency of an addition
 _SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
@@ -42,14 +43,14 @@ class Visit(NamedTuple):
 
 
 class Return(NamedTuple):
-    """outputs[k] = Σ matrix[k, j]·deltas[j], for `count` listed rows k."""
+    """outputs[k] = Σ matrix[k, j]·deltas[j], for the listed rows k."""
 
     matrix: Pointer
     width: int
     deltas: Pointer
     outputs: Pointer
     listed: IndexPointer
-    count: int
+    rows: int
     resumes: bool  # the sums go on from `outputs`
 
 
@@ -98,7 +99,7 @@ def _is_needed(visit: Visit, row: int) -> bool:
 
 
 @subroutine
-def list_rows(visit: Visit, listed: IndexPointer) -> int:
+def _list_rows(visit: Visit, listed: IndexPointer) -> int:
     """The rows that change something, and how many. If that is all of them, none is written."""
     if visit.width < _SKIP_ZEROS_FROM_WIDTH:
         return visit.rows
@@ -115,7 +116,10 @@ def list_rows(visit: Visit, listed: IndexPointer) -> int:
 
 
 @linked
-def update_and_apply(visit: Visit, listed: IndexPointer, count: int) -> None:
+def update_and_apply(visit: Visit, listed: IndexPointer, count: int) -> int:
+    """`count` rows are `listed` by an earlier call with the same inputs. Returns that count."""
+    if count == UNLISTED:
+        count = _list_rows(visit, listed)
     column = 0
     while column < visit.width:
         vectors = (visit.width - column) // LANES
@@ -123,11 +127,12 @@ def update_and_apply(visit: Visit, listed: IndexPointer, count: int) -> None:
             vectors = min(STRIP_VECTORS, vectors - STRIP_VECTORS // 2)
         _strip(visit, column, vectors, listed, count)
         column += vectors * LANES
+    return count
 
 
 @machine_code(types.void(machine_type(Return)))
 def _multiply_rows(builder: Any, job: Any) -> None:
-    simd, last = Vectors(builder, SQUARE), builder.sub(job.count, _INT(1))
+    simd, last = Vectors(builder, SQUARE), builder.sub(job.rows, _INT(1))
     with simd.loop(builder.sdiv(builder.add(last, _INT(ROWS_AT_ONCE)), _INT(ROWS_AT_ONCE))) as turn:
         groups = []
         for low in range(0, ROWS_AT_ONCE, SQUARE):
