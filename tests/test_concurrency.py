@@ -117,7 +117,10 @@ threading.Thread(target=lambda: print(fcnnpredict([1, 1], [0, 0], "relu", "none"
 
 
 @pytest.mark.parametrize(("share_of_a_core", "size"), [(1.0, 2), (0.5, 1)])
-def test_a_spinning_team_rests_while_a_member_lacks_a_core(monkeypatch, share_of_a_core, size):
+@pytest.mark.parametrize("is_relay", [False, True])
+def test_a_spinning_team_rests_while_a_member_lacks_a_core(
+    monkeypatch, is_relay, share_of_a_core, size
+):
     clock = SimpleNamespace(wall=0.0, processor=0.0)
     clock.perf_counter, clock.thread_time = lambda: clock.wall, lambda: clock.processor
     monkeypatch.setattr(threads, "time", clock)
@@ -130,7 +133,7 @@ def test_a_spinning_team_rests_while_a_member_lacks_a_core(monkeypatch, share_of
     team = threads.SpinningTeam()
     for _ in range(3):
         assert team.size(2) == 2
-        team.run(work, 2)
+        team.lead(work, 1, 1) if is_relay else team.run(work, 2)
     assert team.size(2) == size
     clock.wall += 1
     assert team.size(2) == 2

@@ -23,7 +23,7 @@ from octcompat._engine.layout import (
 from octcompat._engine.network import Network
 from octcompat._engine.problem import Problem
 from octcompat._engine.records import NO_FLOATS, NO_INTEGERS, Data, Results, Sweep, Workspace
-from octcompat._engine.threads import available_cores, call_helpers
+from octcompat._engine.threads import available_cores, call_helpers, spinning_team
 
 # In the units of `layer_work`.
 WORK_PER_CALL = 400_000_000  # Ctrl-C is seen only between calls
@@ -122,9 +122,9 @@ def _sweep(
         if stop - start > step:
             sweep = Sweep(stages, low, min(stop, low + step), 0, depth, scale)
             stages &= ~_ONCE
-        if runners > 1:
-            board = call_helpers(compiled.relay.assist, runners)
-            if compiled.relay.lead(workspace, data, results, sweep, board, block_rows, runners):
+        if spinning_team.size(runners) > 1:
+            relay = call_helpers(compiled.relay.assist, runners), block_rows, runners
+            if spinning_team.lead(compiled.relay.lead, workspace, data, results, sweep, *relay):
                 continue
         elif network.custom and sweep.stages & Stage.FORWARD:
             sweep = _custom_layers(network, layout, workspace, data, sweep)

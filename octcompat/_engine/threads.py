@@ -93,8 +93,8 @@ class SpinningTeam:
     """
 
     def __init__(self) -> None:
-        self._rests_until = self._elapsed = 0.0
-        self._worked: dict[int, float] = {}
+        self._rests_until = 0.0
+        self._times: dict[int, tuple[float, float]] = {}  # each member's, on a core and in all
 
     def size(self, wanted: int) -> int:
         return wanted if wanted > 1 and time.perf_counter() >= self._rests_until else 1
@@ -103,20 +103,32 @@ class SpinningTeam:
         if parts == 1:
             task(0, 1)
             return
-        worked, start = self._worked, time.perf_counter()
+        worked, start = [0.0] * parts, time.perf_counter()
 
         def timed(part: int, parts: int) -> None:
             before = time.thread_time()
             task(part, parts)
-            worked[part] = worked.get(part, 0.0) + time.thread_time() - before
+            worked[part] = time.thread_time() - before
 
         run_parts(timed, parts)
+        self._judge(worked, start)
+
+    def lead(self, kernel: Callable[..., bool], *arguments: object) -> bool:
+        """Call a kernel whose helpers come and go, and so cannot be timed."""
+        start, before = time.perf_counter(), time.thread_time()
+        result = kernel(*arguments)
+        self._judge([time.thread_time() - before], start)
+        return result
+
+    def _judge(self, worked: list[float], start: float) -> None:
         now = time.perf_counter()
-        self._elapsed = elapsed = self._elapsed + now - start
-        if elapsed >= _JUDGED_AFTER:
-            if min(worked[part] for part in range(parts)) < _LEAST_SHARE_OF_A_CORE * elapsed:
+        for member, seconds in enumerate(worked):
+            on_core, elapsed = self._times.pop(member, (0.0, 0.0))
+            on_core, elapsed = on_core + seconds, elapsed + now - start
+            if elapsed < _JUDGED_AFTER:
+                self._times[member] = on_core, elapsed
+            elif on_core < _LEAST_SHARE_OF_A_CORE * elapsed:
                 self._rests_until = now + min(_REST_PER_SECOND_TRIED * elapsed, _LONGEST_REST)
-            self._elapsed, self._worked = 0.0, {}
 
 
 spinning_team = SpinningTeam()  # one for the process, so that short fits learn from each other

@@ -10,7 +10,7 @@ from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._octave.limits import require_memory
 from octcompat._training.rescue import Run
 
-# Parameter-sized vectors alive at once, with the draws, the transposed copy and the result.
+# Parameter-sized vectors alive at once, with the draws, the scratch copies and the result.
 _SGD_VECTORS, _LBFGS_VECTORS = 6, 12
 FULL_LENGTH = 1000  # the default limit: a fit that reaches a lower one was cut short
 _FEW_STEPS = 10  # too few for a second try to show anything

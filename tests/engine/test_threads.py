@@ -1,0 +1,87 @@
+"""Real threads, more of them than cores, give the bits of one."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import octcompat as oc
+from octcompat._engine import batch, lbfgs, minibatch, sgd, threads
+from octcompat._engine.codes import Activation, Loss
+from octcompat._engine.ensemble import DropRates
+from octcompat._engine.network import Network
+from octcompat._engine.problem import Problem, Settings
+
+RELU, TANH, SOFTMAX = Activation.RELU, Activation.TANH, Activation.SOFTMAX
+SHAPES = {
+    "narrow": (9000, [5, 10, 3], [RELU, SOFTMAX]),
+    "wide": (700, [330, 260, 200, 7], [RELU, TANH, SOFTMAX]),
+}
+
+
+@pytest.fixture(autouse=True)
+def _five_cores_that_never_rest(monkeypatch):
+    for module in batch, sgd:
+        monkeypatch.setattr(module, "available_cores", lambda: 5)
+    monkeypatch.setattr(threads.spinning_team, "size", lambda wanted: wanted)
+
+
+def start(shape):
+    rows, widths, activations = SHAPES[shape]
+    network, X = Network(widths, activations), oc.randn(rows, widths[0], rng=1)
+    network.initialize(oc.Stream(2))
+    return network, Problem(X, np.arange(rows) % widths[-1], Loss.CROSS_ENTROPY)
+
+
+def by_lbfgs(network, problem, count):
+    return lbfgs.train(network, problem, Settings("lbfgs", 3, threads=count))[0].loss
+
+
+def by_sgd(network, problem, count):
+    few = Problem(problem.X[:40], problem.targets[:40], problem.loss)
+    return sgd.train(network, few, Settings("sgd", 2, threads=count), oc.Stream(3)).loss
+
+
+def with_dropout(network, problem, count):
+    schedule = minibatch.Schedule(1, 500, 1e-3, DropRates(0.2, 0.5), 0.5, count)
+    return minibatch.train(network, problem, schedule, oc.Stream(3))
+
+
+def outcome(shape, train, count):
+    network, problem = start(shape)
+    losses = train(network, problem, count)
+    return losses, network.parameters, *batch.predict(network, problem.X, count)
+
+
+@pytest.mark.parametrize("train", [by_lbfgs, by_sgd, with_dropout])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_number_of_threads(shape, train):
+    assert batch.BatchPass(*start(shape), 5).blocks.runners == 5
+    alone = outcome(shape, train, 1)
+    for count in 2, 3, 5:
+        np.testing.assert_equal(outcome(shape, train, count), alone)
+
+
+def test_fits_that_all_want_the_helpers():
+    jobs = [(shape, by_lbfgs) for shape in SHAPES] * 3
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(lambda job: outcome(*job, 3), jobs))
+    np.testing.assert_equal(together, [outcome(*job, 1) for job in jobs])
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_just_the_rows_that_are_not_finite_are_predicted_as_nan(shape, value, order, count):
+    network, problem = start(shape)
+    network.weights(0)[:, 4] = 0.0  # neither this nor a rectifier may hide the value
+    X = np.array(problem.X * (problem.X > 1), order=order)
+    expected = batch.predict(network, X)[1]
+    X[[0, 355, -1], 4], expected[[0, 355, -1]] = value, np.nan
+    np.testing.assert_array_equal(batch.predict(network, X, count)[1], expected)
+
+
+def test_a_finite_row_may_overflow_inside_the_network():
+    network = Network.from_layers([np.array([[-1e300]])], [np.zeros(1)], [RELU])
+    assert batch.predict(network, np.array([[1e300]]))[1].tolist() == [[0.0]]
