@@ -18,7 +18,7 @@ Task = Callable[[int, int], object]
 
 _JUDGED_AFTER = 0.05  # seconds: several ticks of the coarsest clock of processor time
 _LEAST_SHARE_OF_A_CORE = 0.7
-_REST_PER_SECOND_TRIED, _LONGEST_REST = 10, 2.0
+_LONGEST_REST = 2.0
 
 
 def available_cores() -> int:
@@ -90,10 +90,11 @@ class SpinningTeam:
     """Runs parts that wait for each other by spinning, which pays only while each has a core.
 
     Once a member has gone short of processor time, the team rests and one thread does the work.
+    The first rest is short, since BLAS's threads spin for a moment after every product.
     """
 
     def __init__(self) -> None:
-        self._rests_until = 0.0
+        self._rests_until = self._rest = 0.0
         self._times: dict[int, tuple[float, float]] = {}  # each member's, on a core and in all
 
     def size(self, wanted: int) -> int:
@@ -122,13 +123,19 @@ class SpinningTeam:
 
     def _judge(self, worked: list[float], start: float) -> None:
         now = time.perf_counter()
+        shares = []
         for member, seconds in enumerate(worked):
             on_core, elapsed = self._times.pop(member, (0.0, 0.0))
             on_core, elapsed = on_core + seconds, elapsed + now - start
             if elapsed < _JUDGED_AFTER:
                 self._times[member] = on_core, elapsed
-            elif on_core < _LEAST_SHARE_OF_A_CORE * elapsed:
-                self._rests_until = now + min(_REST_PER_SECOND_TRIED * elapsed, _LONGEST_REST)
+            else:
+                shares.append(on_core / elapsed)
+        if shares and min(shares) < _LEAST_SHARE_OF_A_CORE:
+            self._rest = min(2 * self._rest + _JUDGED_AFTER, _LONGEST_REST)
+            self._rests_until = now + self._rest
+        elif shares:
+            self._rest /= 4
 
 
 spinning_team = SpinningTeam()  # one for the process, so that short fits learn from each other
