@@ -56,7 +56,8 @@ class Table:
 
     def __init__(self, caller: str, frame: "pd.DataFrame") -> None:
         self._caller, self._frame = caller, frame
-        self.names = [str(name) for name in frame.columns.tolist()]
+        self._labels = frame.columns.tolist()
+        self.names = [str(name) for name in self._labels]
         self._places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
             self._places.setdefault(name, []).append(place)
@@ -73,7 +74,9 @@ class Table:
         )
 
     def column(self, name: str, role: str = "variable") -> "pd.Series[Any]":
-        return self._frame.iloc[:, self.place(name, role)]
+        place, frame = self.place(name, role), self._frame
+        is_plain = type(label := self._labels[place]) is str and frame.columns.is_unique
+        return frame[label] if is_plain else frame.iloc[:, place]  # by label is twice as fast
 
     def responses(self, names: str | Sequence[str]) -> "pd.Series[Any] | pd.DataFrame":
         """One column, or a frame of several."""
@@ -329,7 +332,7 @@ def _numbers(column: "pd.Series[Any]") -> Floats | None:
 def _distinct_texts(column: "pd.Series[Any]") -> tuple[Any, list[str]] | None:
     """Each row's place among the distinct values (-1 if missing), and those values as text."""
     try:
-        codes, values = column.factorize()
+        codes, values = column.array.factorize()
     except TypeError:  # lists or arrays in the cells
         return None
     is_text = column.dtype.name == "category" or as_cellstr(values.tolist()) is not None
