@@ -9,8 +9,9 @@ import numpy as np
 
 from octcompat._engine.compiler import record_kernel
 from octcompat._engine.kernels.libm import exponentiate
-from octcompat._engine.kernels.machine import LANES, allocate, at, floats_in, release, start_of
+from octcompat._engine.kernels.machine import allocate, at, floats_in, release, start_of
 from octcompat._engine.kernels.products import multiply
+from octcompat._engine.kernels.simd import LANES
 from octcompat._engine.layout import Floats, Matrix
 
 

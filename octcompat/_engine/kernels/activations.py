@@ -8,9 +8,9 @@ import math
 from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.libm import erfc, exp, exponentiate, square
-from octcompat._engine.kernels.machine import (
+from octcompat._engine.kernels.machine import at
+from octcompat._engine.kernels.simd import (
     LANES,
-    at,
     clear_padding,
     copy_vector,
     divide_vector,

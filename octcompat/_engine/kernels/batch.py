@@ -7,15 +7,9 @@ from octcompat._engine.codes import Stage
 from octcompat._engine.compiler import IndexPointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate, first_largest
 from octcompat._engine.kernels.losses import NO_LABEL, row_loss
-from octcompat._engine.kernels.machine import (
-    Strided,
-    at,
-    corner,
-    layer_at,
-    transpose,
-    with_pointers,
-)
+from octcompat._engine.kernels.machine import Strided, at, corner, layer_at, with_pointers
 from octcompat._engine.kernels.products import compute
+from octcompat._engine.kernels.simd import transpose
 from octcompat._engine.kernels.tiles import Product
 from octcompat._engine.kernels.vectors import finite_run
 from octcompat._engine.kernels.waiting import announce, wait_until
@@ -23,7 +17,8 @@ from octcompat._engine.layout import ABSENT, ALIGNMENT, Floats
 from octcompat._engine.records import Data, Results, Sweep, Workspace
 
 LAP = 2**24  # more than the turns of any one block
-_INPUTS_PER_TURN, _EVEN_INPUTS = 144, 12  # the latter fills whole tiles and whole vectors
+# A layer's gradient is summed for so many inputs at a time. The last fills tiles and vectors.
+_INPUTS_PER_TURN, _INPUTS_ALONE, _EVEN_INPUTS = 144, 576, 12
 
 
 class Baton(NamedTuple):
@@ -126,11 +121,10 @@ def _add_gradient(
             inputs += 1
             source = Strided(at(memory, layer.masked_input), inputs, 1)
         turned = corner(Strided(source.start, source.column_step, source.row_step), 0, baton.low)
-        low, turns = 0, (inputs + _INPUTS_PER_TURN - 1) // _INPUTS_PER_TURN if baton.mark else 1
-        for left in range(turns, 0, -1):
-            count = (
-                (inputs - low) // (left * _EVEN_INPUTS) * _EVEN_INPUTS if left > 1 else inputs - low
-            )
+        low, most = 0, _INPUTS_PER_TURN if baton.mark else _INPUTS_ALONE
+        for turns in range((inputs + most - 1) // most, 0, -1):
+            count = (inputs - low) // turns
+            count -= count % _EVEN_INPUTS if turns > 1 else 0
             _await_turn(baton, turn)
             sums = at(gradient, layer.weights + low * stride)
             part = corner(turned, low, 0)

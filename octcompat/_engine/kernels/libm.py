@@ -15,7 +15,8 @@ from llvmlite import ir
 from numba import types
 
 from octcompat._engine.compiler import POINTER, Pointer, linked, subroutine
-from octcompat._engine.kernels.machine import HAS_FMA, LANES, Vectors, at, call, machine_code
+from octcompat._engine.kernels.machine import at, call, machine_code
+from octcompat._engine.kernels.simd import HAS_FMA, LANES, Vectors
 from octcompat._engine.loader import ON_GLIBC
 
 _SHORTCUTS = ON_GLIBC and HAS_FMA

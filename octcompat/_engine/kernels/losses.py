@@ -6,7 +6,8 @@ from octcompat._engine.codes import Loss
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
-from octcompat._engine.kernels.machine import LANES, at, fill_one_lane, whole_vectors
+from octcompat._engine.kernels.machine import at
+from octcompat._engine.kernels.simd import LANES, fill_one_lane, whole_vectors
 
 NO_LABEL = -1
 _SMALLEST_PROBABILITY = 1e-15

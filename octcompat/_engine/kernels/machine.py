@@ -1,8 +1,5 @@
-"""What Numba lacks: bare pointers, explicit vectors and scratch memory from the heap."""
+"""What Numba lacks: bare pointers, and scratch memory from the heap."""
 
-import contextlib
-import functools
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -13,28 +10,21 @@ from octcompat._engine.compiler import (
     POINTER,
     IndexPointer,
     Pointer,
-    linked,
     machine_type,
     subroutine,
 )
-from octcompat._engine.layout import ALIGNMENT, Layer, lanes
-from octcompat._engine.loader import cpu_features
+from octcompat._engine.layout import ALIGNMENT, Layer
 from octcompat._engine.numba_internals import (
     at,
     call,
-    loop,
     machine_code,
     record_reader,
     start_of,
-    variable,
     with_pointers,
 )
 
 __all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
 
-LANES = lanes()
-HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
-SQUARE = 4  # the side of a block that is transposed in registers
 LAYER_FIELDS = len(Layer._fields)
 
 _INT, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
@@ -99,182 +89,3 @@ def floats_in(builder: Any, handle: Any) -> Any:
 @machine_code(INDEX_POINTER(types.int64))
 def indices_in(builder: Any, handle: Any) -> Any:
     return _aligned(builder, handle, _INT)
-
-
-class Vectors:
-    """Vector loads, stores and accumulators on one IR builder."""
-
-    def __init__(self, builder: Any, lanes: int = LANES) -> None:
-        self.builder = builder
-        self.kind = ir.VectorType(ir.DoubleType(), lanes)
-
-    def row(self, pointer: Any, index: Any, stride: Any) -> Any:
-        return self.builder.gep(pointer, [self.builder.mul(index, stride)])
-
-    def _address(self, pointer: Any, vector: int) -> Any:
-        element = self.builder.gep(pointer, [_INT(vector * self.kind.count)])
-        return self.builder.bitcast(element, self.kind.as_pointer())
-
-    def load(self, pointer: Any, vector: int) -> Any:
-        return self.builder.load(self._address(pointer, vector), align=8)
-
-    def store(self, value: Any, pointer: Any, vector: int) -> None:
-        self.builder.store(value, self._address(pointer, vector), align=8)
-
-    def keep(self, pointer: Any, wanted: Any) -> None:
-        """Zero a vector's other lanes. The fence prevents a masked store, which is slow on AMD."""
-        kept = self.builder.select(wanted, self.load(pointer, 0), self.kind(None))
-        fence = f"llvm.arithmetic.fence.v{self.kind.count}f64"
-        self.store(call(self.builder, fence, self.kind, kept), pointer, 0)
-
-    def repeat(self, scalar: Any) -> Any:
-        first = self.builder.insert_element(self.kind(ir.Undefined), scalar, ir.IntType(32)(0))
-        lane_zero = ir.VectorType(ir.IntType(32), self.kind.count)(None)
-        return self.builder.shuffle_vector(first, first, lane_zero)
-
-    def transposed(self, square: list[Any]) -> list[Any]:
-        rows, places = list(square), ir.VectorType(ir.IntType(32), SQUARE)
-        for pairs, picks in (
-            (((0, 1), (2, 3)), ([0, 4, 2, 6], [1, 5, 3, 7])),
-            (((0, 2), (1, 3)), ([0, 1, 4, 5], [2, 3, 6, 7])),
-        ):
-            for a, b in pairs:
-                mixed = [self.builder.shuffle_vector(rows[a], rows[b], places(p)) for p in picks]
-                rows[a], rows[b] = mixed
-        return rows
-
-    def lanes_that_are(self, comparison: str, number: Any) -> Any:
-        places = self.kind([float(lane) for lane in range(self.kind.count)])
-        numbers = self.repeat(self.builder.sitofp(number, ir.DoubleType()))
-        return self.builder.fcmp_ordered(comparison, places, numbers)
-
-    def accumulator(self, initial: Any) -> Any:
-        return variable(self.builder, initial)
-
-    def add_product(self, total: Any, left: Any, right: Any) -> None:
-        build = self.builder
-        build.store(build.fadd(build.load(total), build.fmul(left, right)), total)
-
-    def loop(self, count: Any) -> Any:
-        return loop(self.builder, count)
-
-    @contextlib.contextmanager
-    def set_bits(self, mask: Any) -> Iterator[Any]:
-        """Emit a loop over the places of a mask's ones, from the lowest up."""
-        build, remaining = self.builder, variable(self.builder, mask)
-        test, body, end = (build.append_basic_block() for _ in range(3))
-        build.branch(test)
-        build.position_at_end(test)
-        bits = build.load(remaining)
-        build.cbranch(build.icmp_signed("!=", bits, _INT(0)), body, end)
-        build.position_at_end(body)
-        build.store(build.and_(bits, build.sub(bits, _INT(1))), remaining)
-        yield build.cttz(bits, ir.IntType(1)(1))
-        build.branch(test)
-        build.position_at_end(end)
-
-
-@machine_code(types.void(POINTER, POINTER))
-def copy_vector(builder: Any, source: Any, target: Any) -> None:
-    simd = Vectors(builder)
-    simd.store(simd.load(source, 0), target, 0)
-
-
-@machine_code(types.void(POINTER, POINTER))
-def keep_where_positive(builder: Any, values: Any, signs: Any) -> None:
-    simd = Vectors(builder)
-    simd.keep(values, builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None)))
-
-
-def _with_scalar(operation: str) -> Any:
-    def combine(builder: Any, source: Any, scalar: Any, target: Any) -> None:
-        simd = Vectors(builder)
-        simd.store(
-            getattr(builder, operation)(simd.load(source, 0), simd.repeat(scalar)), target, 0
-        )
-
-    return machine_code(types.void(POINTER, types.float64, POINTER))(combine)
-
-
-subtract_vector, divide_vector = _with_scalar("fsub"), _with_scalar("fdiv")
-
-
-@machine_code(types.void(POINTER, POINTER))
-def multiply_vector(builder: Any, values: Any, factors: Any) -> None:
-    simd = Vectors(builder)
-    simd.store(builder.fmul(simd.load(values, 0), simd.load(factors, 0)), values, 0)
-
-
-@machine_code(types.void(POINTER, types.int64, types.float64))
-def fill_one_lane(builder: Any, target: Any, lane: Any, value: Any) -> None:
-    """And the others with zero. There may be no such lane."""
-    simd = Vectors(builder)
-    is_chosen = simd.lanes_that_are("==", lane)
-    simd.store(builder.select(is_chosen, simd.repeat(value), simd.kind(None)), target, 0)
-
-
-@machine_code(types.float64(POINTER, types.int64))
-def largest_by_vectors(builder: Any, values: Any, count: Any) -> Any:
-    """Of at least `LANES` values. A NaN may or may not be passed over."""
-    simd = Vectors(builder)
-
-    def larger(one: Any, other: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", one, other), one, other)
-
-    best = simd.accumulator(simd.load(builder.gep(values, [builder.sub(count, _INT(LANES))]), 0))
-    with simd.loop(builder.udiv(count, _INT(LANES))) as vector:
-        found = simd.load(simd.row(values, vector.index, _INT(LANES)), 0)
-        builder.store(larger(found, builder.load(best)), best)
-    lanes = [builder.extract_element(builder.load(best), _INT(lane)) for lane in range(LANES)]
-    return functools.reduce(larger, lanes)
-
-
-@machine_code(types.void(POINTER, types.int64))
-def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
-    simd = Vectors(builder)
-    simd.keep(pointer, simd.lanes_that_are("<", kept))
-
-
-@machine_code(types.void(POINTER, types.int64, POINTER, types.int64))
-def _transpose_square(builder: Any, source: Any, step: Any, target: Any, target_step: Any) -> None:
-    simd = Vectors(builder, SQUARE)
-    rows = [simd.load(simd.row(source, _INT(i), step), 0) for i in range(SQUARE)]
-    for i, row in enumerate(simd.transposed(rows)):
-        simd.store(row, simd.row(target, _INT(i), target_step), 0)
-
-
-@linked
-def transpose(
-    source: Pointer, step: int, rows: int, columns: int, target: Pointer, target_step: int
-) -> None:
-    """The steps are from one row to the next."""
-    for i in range(0, rows, ALIGNMENT):  # so that whole cache lines are written
-        whole = columns & -SQUARE if i + ALIGNMENT <= rows else 0
-        for j in range(0, whole, SQUARE):
-            for k in i, i + SQUARE:
-                square = at(source, k * step + j)
-                _transpose_square(square, step, at(target, j * target_step + k), target_step)
-        for j in range(whole, columns):
-            for k in range(i, min(i + ALIGNMENT, rows)):
-                target[j * target_step + k] = source[k * step + j]
-
-
-@subroutine
-def clear_padding(block: Pointer, rows: int, count: int, stride: int) -> None:
-    last = stride - LANES
-    for row in range(rows if count < stride else 0):
-        _keep_lanes(at(block, row * stride + last), count - last)
-
-
-@subroutine
-def nonzeros(values: Pointer, count: int) -> int:
-    """A mask with a bit for each of up to 64 values."""
-    mask = 0
-    for j in range(count):
-        mask |= int(values[j] != 0.0) << j
-    return mask
-
-
-@subroutine
-def whole_vectors(count: int) -> int:
-    return (count + LANES - 1) & -LANES

@@ -1,16 +1,8 @@
 """Matrix products, cut into panels that fit the caches and tiles that fit the registers."""
 
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
-from octcompat._engine.kernels.machine import (
-    LANES,
-    Strided,
-    allocate,
-    at,
-    copy_vector,
-    corner,
-    floats_in,
-    release,
-)
+from octcompat._engine.kernels.machine import Strided, allocate, at, corner, floats_in, release
+from octcompat._engine.kernels.simd import LANES, copy_vector
 from octcompat._engine.kernels.sparse import may_skip_zeros, multiply_skipping_zeros
 from octcompat._engine.kernels.tiles import (
     FLAT_VECTORS,
@@ -58,7 +50,8 @@ def compute(product: Product) -> None:
     left, right, out, first, first_row_step, from_zero, rows, depth, width = product
     k, may_pack = 0, (depth >= _PACK_FROM_DEPTH) & ((left.row_step == 1) | (left.column_step == 1))
     for panels in range((depth + _PANEL_DEPTH - 1) // _PANEL_DEPTH, 0, -1):
-        steps, i = (depth - k) // panels + 7 & -8 if panels > 1 else depth - k, 0
+        steps = ((depth - k) // panels + 7) & -8 if panels > 1 else depth - k  # whole cache lines
+        i = 0
         while i < rows:
             tall, j = rows - i > 2, 0
             bands = max(1, (rows - i) // TILE_ROWS) if tall else rows - i

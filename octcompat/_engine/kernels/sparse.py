@@ -8,19 +8,15 @@ import math
 
 from octcompat._engine.compiler import IndexPointer, Pointer, on_demand, subroutine
 from octcompat._engine.kernels.machine import (
-    LANES,
     Strided,
     allocate,
     at,
-    copy_vector,
     corner,
     floats_in,
     indices_in,
-    nonzeros,
     release,
-    transpose,
-    whole_vectors,
 )
+from octcompat._engine.kernels.simd import LANES, copy_vector, nonzeros, transpose, whole_vectors
 from octcompat._engine.kernels.tiles import MOST_STRIP_VECTORS, Product, multiply_strip
 from octcompat._engine.kernels.vectors import finite_run
 
@@ -28,7 +24,7 @@ from octcompat._engine.kernels.vectors import finite_run
 _STRIP_DEPTH, _BLOCK_ROWS = 64, 256
 _STRIP_SIZE = _STRIP_DEPTH * MOST_STRIP_VECTORS * LANES
 _COPY_STEP = _STRIP_DEPTH + 8  # or the rows would share a few sets of the cache
-_SAMPLES = 128
+_SAMPLES, _WORTH_IT_BELOW = 128, 0.85
 _FEWEST_ROWS, _LEAST_DEPTH, _FEWEST_VECTORS = 24, 16, 5
 
 
@@ -50,14 +46,36 @@ def _share_filled(matrix: Strided, rows: int, columns: int) -> float:
 
 
 @subroutine
+def _costs(product: Product) -> tuple[float, float]:
+    """Of skipping the left's zeros and the right's, as shares of the plain product's cost.
+
+    The terms after the first are measured: short loops, packing, and transposing.
+    """
+    left, right, _, first, first_row_step, from_zero, rows, depth, width = product
+    by_left = _share_filled(left, rows, depth) + LANES / width + 4 / depth + 4 / rows
+    by_left += 0.0 if left.column_step == 1 else 4 / width
+    if from_zero or first_row_step:
+        filled = _share_filled(Strided(right, width, 1), depth, width)
+        return by_left, filled + LANES / rows + 16 / depth + 4 / width
+    for j in range(width):  # a bias
+        if first[j] == 0.0 and math.copysign(1.0, first[j]) < 0.0:
+            return math.inf, math.inf
+    return by_left, math.inf
+
+
+@subroutine
 def _pack(right: Strided, steps: int, columns: int, strip: Pointer, span: int) -> None:
+    """Rows of `span` elements, of which those after `columns` are zero."""
+    start, row_step, column_step = right
+    done = columns & -LANES if column_step == 1 else columns
+    if column_step != 1:
+        transpose(start, column_step, columns, steps, strip, span)
     for step in range(steps):
-        source, target = corner(right, step, 0).start, at(strip, step * span)
-        whole = min(columns, span) & -LANES if right.column_step == 1 else 0
-        for j in range(0, whole, LANES):
+        source, target = at(start, step * row_step), at(strip, step * span)
+        for j in range(0, done if column_step == 1 else 0, LANES):
             copy_vector(at(source, j), at(target, j))
-        for j in range(whole, span):
-            target[j] = source[j * right.column_step] if j < columns else 0.0
+        for j in range(done, span):
+            target[j] = source[j] if j < columns else 0.0
 
 
 @subroutine
@@ -67,7 +85,7 @@ def _multiply_nonzeros(
     """`right` stands in for the product's, and reads as zeros after its `columns`."""
     left, _, out, first, first_row_step, from_zero, rows, depth, width = product
     blocks, chunks = -(-rows // _BLOCK_ROWS), -(-depth // _STRIP_DEPTH)
-    most = -(-depth // chunks) + 7 & -8
+    most = (-(-depth // chunks) + 7) & -8  # whole cache lines
     strips = -(-width // (MOST_STRIP_VECTORS * LANES))
     for block in range(blocks):
         low, high = rows * block // blocks, rows * (block + 1) // blocks
@@ -82,7 +100,8 @@ def _multiply_nonzeros(
                 masks[i] = nonzeros(corner(part, i, 0).start, steps)
             for number in range(1, strips + 1):
                 span = width // LANES * number // strips * LANES - j
-                _pack(corner(right, k, j), steps, columns - j, strip, span)
+                _pack(corner(right, k, j), steps, min(columns - j, span), strip, span)
+                # Zero times Inf is NaN, so such a strip takes every term.
                 forced = 0 if finite_run(strip, 1, steps * span) else ~(-2 << (steps - 1))
                 rest = Product(
                     part, strip, at(out, low * width + j), at(sums, j), sums_step,
@@ -97,18 +116,10 @@ def _multiply_nonzeros(
 def multiply_skipping_zeros(product: Product) -> bool:
     """Compute a product if skipping zeros is faster, and say whether it was."""
     left, right, out, first, first_row_step, from_zero, rows, depth, width = product
-    has_bias = first_row_step == 0 and not from_zero
-    for j in range(width if has_bias else 0):
-        if first[j] == 0.0 and math.copysign(1.0, first[j]) < 0.0:
-            return False
-    # As shares of the whole product's cost.
-    dense, columns = Strided(right, width, 1), width
-    by_left = _share_filled(left, rows, depth) + LANES / width + 4 / depth + 4 / rows
-    by_right = _share_filled(dense, depth, width) + LANES / rows + 16 / depth + 4 / width
-    by_left += 0.0 if left.column_step == 1 else 4 / width
-    mirrored = by_right < by_left and not has_bias
-    if (by_right if mirrored else by_left) >= 0.85:
+    by_left, by_right = _costs(product)
+    if min(by_left, by_right) >= _WORTH_IT_BELOW:
         return False
+    mirrored, dense, columns = by_right < by_left, Strided(right, width, 1), width
     strip, masks = allocate(_STRIP_SIZE + _BLOCK_ROWS * _COPY_STEP), allocate(_BLOCK_ROWS)
     span = whole_vectors(rows)
     turned = allocate(width * span if mirrored else 0)

@@ -13,7 +13,8 @@ from octcompat._engine.compiler import (
     record_kernel,
     subroutine,
 )
-from octcompat._engine.kernels.machine import LANES, at, start_of
+from octcompat._engine.kernels.machine import at, start_of
+from octcompat._engine.kernels.simd import LANES
 from octcompat._engine.kernels.visit import (
     ROWS_AT_ONCE,
     STRIP_VECTORS,

@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 
 from octcompat._engine.compiler import INDEX_POINTER, Pointer, machine_type
-from octcompat._engine.kernels.machine import LANES, Strided, Vectors, emit_prefetch, machine_code
+from octcompat._engine.kernels.machine import Strided, emit_prefetch, machine_code
+from octcompat._engine.kernels.simd import LANES, Vectors
 
 TILE_ROWS, TILE_VECTORS = 6, LANES // 2  # AVX-512 also has twice the registers
 FLAT_VECTORS = (8, 3, 2, 1)

@@ -13,7 +13,8 @@ from octcompat._engine.compiler import (
     machine_type,
     subroutine,
 )
-from octcompat._engine.kernels.machine import LANES, SQUARE, Vectors, machine_code
+from octcompat._engine.kernels.machine import machine_code
+from octcompat._engine.kernels.simd import LANES, SQUARE, Vectors
 
 _INT = ir.IntType(64)
 STRIP_VECTORS = 8
