@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.codes import Activation, Loss, Stage
+from octcompat._engine.codes import FIRST_BLOCK_ONLY, Activation, Loss, Stage
 from octcompat._engine.layout import (
     MOST_RUNNERS,
+    TILE_ROWS,
     Floats,
     Integers,
     Plan,
@@ -31,14 +32,15 @@ _WORK_PER_THREAD = 1_500_000  # less does not repay waking one
 _WORK_PER_ROW = 400  # for its loss and its copies
 _PASSES_IN_TRAINING = 3
 
-_BLOCK_SIZE = 24_000  # elements, so that a block fits a core's cache
-_TILE_ROWS, _FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 6, 24, 48, 510
+_BLOCK_SIZE, _LARGEST_BLOCK_SIZE = 24_000, 128_000  # elements; the first fits a core's cache
+_FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 24, 48, 510
 _WIDE_FROM = 16  # narrower layers gain nothing from packing or from skipping zeros
 _ALIGNED_FROM = 2**21
 
-_ONCE, _KEEP_NAN = Stage.TRANSPOSE | Stage.RESTART, int(Stage.KEEP_NAN)
-_FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN
+_KEEP_NAN = int(Stage.KEEP_NAN)
+_FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN | Stage.MARK_INPUTS
 _PREDICT = Stage.FORWARD | Stage.OUTPUT
+_PREDICT_AND_MARK = _PREDICT | Stage.MARK_INPUTS
 _SCORE = Stage.FORWARD | Stage.LOSS | Stage.RESTART | Stage.TOTAL
 _DIFFERENTIATE = _SCORE | Stage.TRANSPOSE | Stage.SLOPES | Stage.BACKWARD | Stage.GRADIENT
 _FLOAT64 = np.dtype(np.float64)
@@ -69,8 +71,9 @@ def _blocks_on(
         compiled.prepare_wide_products()
     work, is_custom = row_work(widths, activations), Activation.CUSTOM in activations
     # Each block also reads all the weights and adds to all the gradient.
-    fitting = max(_BLOCK_SIZE, 2 * weight_offsets(widths)[-1]) // sum(map(padded, widths[1:]))
-    most = min(max(fitting - fitting % _TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+    elements = min(max(_BLOCK_SIZE, 2 * weight_offsets(widths)[-1]), _LARGEST_BLOCK_SIZE)
+    fitting = elements // sum(map(padded, widths[1:]))
+    most = min(max(fitting - fitting % TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
     most = max(2, min(most, WORK_PER_CALL // work))
     useful = rows * work * (_PASSES_IN_TRAINING if training else 1) // _WORK_PER_THREAD
     runners = min(threads, useful, rows // _FEWEST_SHARED_ROWS, MOST_RUNNERS)
@@ -78,7 +81,7 @@ def _blocks_on(
         runners, size = 1, max(2, rows if dropout else min(rows, most))
     else:
         count = runners * -(-rows // (runners * most))
-        size = -(-rows // (count * _TILE_ROWS)) * _TILE_ROWS
+        size = -(-rows // (count * TILE_ROWS)) * TILE_ROWS
     scratch = max(2, rows) if dropout else runners * size
     rounds = 1 if dropout or is_custom else max(1, WORK_PER_CALL // (work * size))
     layout = plan(widths, activations, scratch, training, dropout)
@@ -121,7 +124,7 @@ def _sweep(
     for low in range(start, stop, step):
         if stop - start > step:
             sweep = Sweep(stages, low, min(stop, low + step), 0, depth, scale)
-            stages &= ~_ONCE
+            stages &= ~FIRST_BLOCK_ONLY
         if spinning_team.size(runners) > 1:
             relay = call_helpers(compiled.relay.assist, runners), block_rows, runners
             if spinning_team.lead(compiled.relay.lead, workspace, data, results, sweep, *relay):
@@ -131,10 +134,12 @@ def _sweep(
         compiled.batch.sweep(workspace, data, results, sweep)
 
 
-def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Floats]:
+def predict(
+    network: Network, X: Floats, threads: int = 1, mark: bool = False
+) -> tuple[Integers, Floats]:
     """The 0-based place of each row's first largest score, and the scores.
 
-    A row that holds NaN or Inf gets NaN.
+    With `mark`, a row that holds NaN or Inf gets NaN, even if a rectifier would hide it.
     """
     widths, rows, depth = network.widths, len(X), len(network.activations)
     row_step, column_step = _steps(X, widths[0])
@@ -146,7 +151,7 @@ def predict(network: Network, X: Floats, threads: int = 1) -> tuple[Integers, Fl
     _sweep(
         network, blocks, Workspace(table, depth, network.parameters, memory, block_rows),
         Data(X, rows, row_step, column_step), Results(scores.ravel(), places, NO_FLOATS),
-        Sweep(_PREDICT, 0, rows, 0, depth, 0.0),
+        Sweep(_PREDICT_AND_MARK if mark else _PREDICT, 0, rows, 0, depth, 0.0),
     )  # fmt: skip
     return places, scores
 

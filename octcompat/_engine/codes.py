@@ -60,3 +60,7 @@ class Stage(IntEnum):
     RESTART = 128  # the gradient and the totals start from zero
     SLOPES = 256  # FORWARD keeps what BACKWARD will need
     KEEP_NAN = 512  # tanh overflows to NaN, as in Octave, instead of saturating
+    MARK_INPUTS = 1024  # OUTPUT gives NaN for a row whose inputs are not all finite
+
+
+FIRST_BLOCK_ONLY = Stage.TRANSPOSE | Stage.RESTART

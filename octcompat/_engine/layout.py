@@ -16,6 +16,7 @@ Integers: TypeAlias = NDArray[np.int64]
 Matrix: TypeAlias = Annotated[Floats, "matrix"]
 
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
+TILE_ROWS = 6  # that a product works on at a time
 ABSENT = -1
 BOARD_DISMISSED, BOARD_STATES = 2, 32
 MOST_RUNNERS, RELAY_PROGRESS = 64, 128
@@ -56,6 +57,7 @@ class Plan(NamedTuple):
     """The layout of scratch memory for blocks of up to `rows` rows.
 
     It starts with a cache line that holds 1.0, then each row's loss, then whether it is a hit.
+    In a prediction, the losses' place holds each row's first sum.
     """
 
     layers: tuple[Layer, ...]

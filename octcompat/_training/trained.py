@@ -87,13 +87,17 @@ def checked_scores(
 
     That is called only if there are such scores, which saves a pass over sound inputs.
     """
-    places, scores = batch.predict(network, inputs, threads)
+    places, scores = batch.predict(network, inputs, threads, True)
     if compiled.vectors.all_finite(scores):
         return places, scores, None
-    if (ignored := excused()) is not None:
-        scores[ignored] = 0.0
-    if row := first_nonfinite_row(scores):
-        raise OctaveError(f"{caller}: the prediction for row {first_row + row} overflows.")
+    ignored = excused()
+    zeroed: Any = [] if ignored is None else ignored
+    scores[zeroed] = 0.0
+    if not compiled.vectors.all_finite(scores):  # scaling can overflow, and the network saturate
+        places, scores = batch.predict(network, inputs, threads)
+        scores[zeroed] = 0.0
+        if row := first_nonfinite_row(scores):
+            raise OctaveError(f"{caller}: the prediction for row {first_row + row} overflows.")
     return places, scores, ignored
 
 
@@ -119,7 +123,8 @@ class Predictor:
             )
         step, cores = self._block_rows, available_cores()
         is_raw = not (self.encoder.coding.levels or len(self.encoder.scaling.mu))
-        if is_raw or len(X) <= 2 * step or self._network.custom:  # which stays on one thread
+        # A user's function must stay on the caller's thread.
+        if is_raw or len(X) <= 2 * step or self._network.custom:
             return self._evaluate_block(caller, X, 0, cores)
         places, outputs = np.empty(len(X), np.int64), np.empty((len(X), self._network.widths[-1]))
 

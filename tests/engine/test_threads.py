@@ -79,9 +79,23 @@ def test_just_the_rows_that_are_not_finite_are_predicted_as_nan(shape, value, or
     X = np.array(problem.X * (problem.X > 1), order=order)
     expected = batch.predict(network, X)[1]
     X[[0, 355, -1], 4], expected[[0, 355, -1]] = value, np.nan
-    np.testing.assert_array_equal(batch.predict(network, X, count)[1], expected)
+    np.testing.assert_array_equal(batch.predict(network, X, count, True)[1], expected)
 
 
 def test_a_finite_row_may_overflow_inside_the_network():
     network = Network.from_layers([np.array([[-1e300]])], [np.zeros(1)], [RELU])
-    assert batch.predict(network, np.array([[1e300]]))[1].tolist() == [[0.0]]
+    assert batch.predict(network, np.array([[1e300]]), mark=True)[1].tolist() == [[0.0]]
+
+
+def test_a_finite_row_may_overflow_when_it_is_standardised():
+    iris = oc.load("fisheriris")
+    Mdl = oc.fitcnet(iris.meas, iris.species, Activations="sigmoid", Standardize=True, rng=1)
+    scores = Mdl.predict([[5, 1.7e308, 1, 1], [5, 1e300, 1, 1], [5, np.nan, 1, 1]], nargout=2)[1]
+    assert scores[0].tolist() == scores[1].tolist()
+    assert np.isnan(scores[2]).all()
+
+
+def test_a_thread_needs_less_scratch_memory_than_a_large_network():
+    network = Network([300, 4000, 3], [RELU, SOFTMAX])
+    problem = Problem(np.zeros((5000, 300)), np.zeros(5000, int), Loss.CROSS_ENTROPY)
+    assert batch.BatchPass(network, problem, 5).plan.size < 5 * len(network.parameters) / 2

@@ -67,7 +67,7 @@ def _forward(
         source = Strided(kept, inputs, 1)
     y = at(memory, layer.y + low * layer.stride)
     compute(Product(source, weights, y, biases, 0, masked, rows, inputs, layer.stride))
-    for row in range(rows if index == 0 and not stages & Stage.LOSS else 0):
+    for row in range(rows if index == 0 and stages & Stage.MARK_INPUTS else 0):
         memory[ALIGNMENT + low + row] = y[row * layer.stride]  # not finite if an input is not
     activate(
         layer.activation, y, at(memory, layer.slope + low * layer.stride), rows, layer.neurons,
@@ -156,14 +156,14 @@ def _losses(
 
 @subroutine
 def _output(
-    workspace: Workspace, block: Strided, results: Results, start: int, low: int, high: int
-) -> None:
-    """A row whose inputs are not all finite gets NaN."""
+    workspace: Workspace, block: Strided, results: Results, stages: int, start: int, low: int,
+    high: int,
+) -> None:  # fmt: skip
     layers, depth, _, memory, _ = workspace
     last = layer_at(layers, depth - 1)
     for row in range(low, high):
         y = at(memory, last.y + row * last.stride)
-        if not abs(memory[ALIGNMENT + row]) < math.inf:
+        if stages & Stage.MARK_INPUTS and not abs(memory[ALIGNMENT + row]) < math.inf:
             inputs = corner(block, row, 0).start
             if not finite_run(inputs, block.column_step, layer_at(layers, 0).inputs):
                 for j in range(last.neurons):
@@ -188,7 +188,7 @@ def sweep_rows(
         for index in range(first_layer, stop_layer if stages & Stage.FORWARD else 0):
             _forward(workspace, index, block, low, rows, stages)
         if stages & Stage.OUTPUT:
-            _output(workspace, block, results, start, low, low + rows)
+            _output(workspace, block, results, stages, start, low, low + rows)
         if stages & Stage.LOSS:
             _losses(workspace, data, sweep, start, low, low + rows)
         if stages & Stage.BACKWARD:

@@ -118,7 +118,8 @@ def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any
     )
     rise = fma(squared, fma(squared, upper, lower), r)
 
-    # Rounding r, rise and tail costs under 0.001 ulp each.
+    # Rounding r, rise and tail, and leaving out low·rise and the series' end, costs under
+    # 0.004 ulp in all. The margin has 0.0046 to spare.
     bits = builder.bitcast(shifted, integers)
     high, low = _powers_of_two(simd, builder.and_(bits, integers([_STEPS - 1] * LANES)))
     tail = fma(high, rise, low)

@@ -6,13 +6,13 @@ from octcompat._engine.kernels.simd import LANES, copy_vector
 from octcompat._engine.kernels.sparse import may_skip_zeros, multiply_skipping_zeros
 from octcompat._engine.kernels.tiles import (
     FLAT_VECTORS,
-    TILE_ROWS,
     TILE_VECTORS,
     Product,
     Tiling,
     multiply_packed_tiles,
     multiply_tiles,
 )
+from octcompat._engine.layout import TILE_ROWS
 
 _TILE_COLUMNS, _WIDEST_FLAT = TILE_VECTORS * LANES, FLAT_VECTORS[0]
 

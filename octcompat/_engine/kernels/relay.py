@@ -7,7 +7,7 @@ The leader takes any block that no one else has, so an absent helper costs only 
 
 from typing import NamedTuple
 
-from octcompat._engine.codes import Stage
+from octcompat._engine.codes import FIRST_BLOCK_ONLY, Stage
 from octcompat._engine.compiler import IndexPointer, linked, machine_type, record_kernel, subroutine
 from octcompat._engine.kernels.batch import LAP, Baton, sweep_rows, transpose_weights
 from octcompat._engine.kernels.machine import at, start_of, with_pointers
@@ -20,7 +20,6 @@ from octcompat._engine.records import Data, Results, Sweep, Workspace
 _LED, _TAKEN = MOST_RUNNERS, MOST_RUNNERS + ALIGNMENT
 _POSTED, _RUNNERS, _JOB = _TAKEN + 1, _TAKEN + 2, _TAKEN + ALIGNMENT
 _IDLE_SPINS = 2**19  # a few hundred microseconds: a solver's next pass usually comes sooner
-_ONCE = int(Stage.TRANSPOSE | Stage.RESTART)
 
 
 class Job(NamedTuple):
@@ -54,7 +53,7 @@ def _run_blocks(board: IndexPointer, runner: int) -> bool:
             number, has_run = block - first_block, True
             start = sweep.start + number * rows
             own = Sweep(
-                sweep.stages & ~(Stage.TRANSPOSE if number == 0 else _ONCE), start,
+                sweep.stages & ~(Stage.TRANSPOSE if number == 0 else FIRST_BLOCK_ONLY), start,
                 min(start + rows, sweep.stop), sweep.first_layer, sweep.stop_layer, sweep.scale,
             )  # fmt: skip
             fits = sweep.stop - sweep.start <= workspace.block_rows

@@ -24,7 +24,6 @@ from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_r
 from octcompat._engine.kernels.vectors import finite_run
 from octcompat._engine.kernels.visit import (
     ROWS_AT_ONCE,
-    UNLISTED,
     Return,
     Visit,
     pass_back,
@@ -79,7 +78,7 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
         if is_shared(turn.board, layer.team):
             share_visit(turn.board, visit)
         else:
-            update_and_apply(visit, turn.listed, UNLISTED)
+            update_and_apply(visit, turn.listed)
         slope = at(memory, layer.slope)
         activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)

@@ -14,11 +14,8 @@ from octcompat._engine.compiler import (
     subroutine,
 )
 from octcompat._engine.kernels.machine import at, start_of
-from octcompat._engine.kernels.simd import LANES
 from octcompat._engine.kernels.visit import (
     ROWS_AT_ONCE,
-    STRIP_VECTORS,
-    UNLISTED,
     Return,
     Visit,
     pass_back,
@@ -56,19 +53,14 @@ def is_shared(board: IndexPointer, useful_team: int) -> bool:
 
 
 @subroutine
-def _strips_each(board: IndexPointer, width: int) -> int:
-    return -(-width // (board[_SIZE] * STRIP_VECTORS * LANES))
-
-
-@subroutine
-def _columns(strip: int, strips: int, rows: int, width: int) -> tuple[int, int, int]:
-    """A strip's first column, how many it has, and where it starts in a regrouped matrix.
+def _columns(board: IndexPointer, member: int, rows: int, width: int) -> tuple[int, int, int]:
+    """A member's first column, how many it has, and where they start in a regrouped matrix.
 
     The leader's come last, next to the layers that it works on alone.
     """
-    lines = (width + ALIGNMENT - 1) // ALIGNMENT
-    low = lines * strip // strips * ALIGNMENT
-    high = min(width, lines * (strip + 1) // strips * ALIGNMENT)
+    lines, size = (width + ALIGNMENT - 1) // ALIGNMENT, board[_SIZE]
+    low = lines * member // size * ALIGNMENT
+    high = min(width, lines * (member + 1) // size * ALIGNMENT)
     return low, high - low, rows * (width - high)
 
 
@@ -76,12 +68,11 @@ def _columns(strip: int, strips: int, rows: int, width: int) -> tuple[int, int, 
 def regroup(
     board: IndexPointer, matrix: Pointer, rows: int, width: int, spare: Pointer, undo: bool
 ) -> None:
-    """Put each strip's columns together, or else each core prefetches what another writes."""
+    """Put each member's columns together, or else each core prefetches what another writes."""
     for j in range(rows * width):
         spare[j] = matrix[j]
-    strips = board[_SIZE] * _strips_each(board, width)
-    for strip in range(strips):
-        low, columns, start = _columns(strip, strips, rows, width)
+    for member in range(board[_SIZE]):
+        low, columns, start = _columns(board, member, rows, width)
         for k in range(rows):
             plain, grouped = k * width + low, start + k * columns
             target = at(matrix, plain if undo else grouped)
@@ -92,31 +83,27 @@ def regroup(
 
 @subroutine
 def _visit_share(board: IndexPointer, member: int) -> None:
-    whole, listed = _read_visit(at(board, _JOB)), row_list(board, member)
-    each, count = _strips_each(board, whole.width), UNLISTED
-    for strip in range(member * each, (member + 1) * each):
-        low, columns, start = _columns(strip, board[_SIZE] * each, whole.rows, whole.width)
-        share = Visit(
-            at(whole.matrix, start), whole.rows, columns, whole.row_factors,
-            at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.inputs,
-            at(whole.outputs, low),
-        )  # fmt: skip
-        count = update_and_apply(share, listed, count)
+    whole = _read_visit(at(board, _JOB))
+    low, columns, start = _columns(board, member, whole.rows, whole.width)
+    share = Visit(
+        at(whole.matrix, start), whole.rows, columns, whole.row_factors,
+        at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.inputs,
+        at(whole.outputs, low),
+    )  # fmt: skip
+    update_and_apply(share, row_list(board, member))
 
 
 @subroutine
 def _return_share(board: IndexPointer, member: int) -> None:
     """Each row's sum runs through every member's columns, so they follow one another."""
-    whole, rows = _read_return(at(board, _JOB)), board[_RETURN_ROWS]
-    each = _strips_each(board, whole.width)
+    whole = _read_return(at(board, _JOB))
+    low, columns, start = _columns(board, member, board[_RETURN_ROWS], whole.width)
+    matrix, deltas = at(whole.matrix, start), at(whole.deltas, low)
     for done in range(0, whole.rows, _ROWS_PER_HANDOVER):
         listed, count = at(whole.listed, done), min(_ROWS_PER_HANDOVER, whole.rows - done)
         if member:
             wait_until(at(_state(board, member - 1), _ROWS_DONE), done + count)
-        for strip in range(member * each, (member + 1) * each):
-            low, columns, start = _columns(strip, board[_SIZE] * each, rows, whole.width)
-            matrix, deltas = at(whole.matrix, start), at(whole.deltas, low)
-            pass_back(Return(matrix, columns, deltas, whole.outputs, listed, count, strip > 0))
+        pass_back(Return(matrix, columns, deltas, whole.outputs, listed, count, member > 0))
         announce(at(_state(board, member), _ROWS_DONE), done + count)
 
 

@@ -13,8 +13,9 @@ from numba import types
 from octcompat._engine.compiler import INDEX_POINTER, Pointer, machine_type
 from octcompat._engine.kernels.machine import Strided, emit_prefetch, machine_code
 from octcompat._engine.kernels.simd import LANES, Vectors
+from octcompat._engine.layout import TILE_ROWS
 
-TILE_ROWS, TILE_VECTORS = 6, LANES // 2  # AVX-512 also has twice the registers
+TILE_VECTORS = LANES // 2  # AVX-512 also has twice the registers
 FLAT_VECTORS = (8, 3, 2, 1)
 FEWEST_STRIP_VECTORS, MOST_STRIP_VECTORS = 3, 48 // LANES
 

@@ -17,9 +17,7 @@ from octcompat._engine.kernels.machine import machine_code
 from octcompat._engine.kernels.simd import LANES, SQUARE, Vectors
 
 _INT = ir.IntType(64)
-STRIP_VECTORS = 8
-UNLISTED = -1
-_PROBES = 8  # rows that are looked at before the others are
+_STRIP_VECTORS = 8
 ROWS_AT_ONCE = 3 * SQUARE  # going backward: enough sums to hide the latency of an addition
 _SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
 
@@ -89,7 +87,7 @@ def _emit_strip(
 @machine_code(types.void(machine_type(Visit), types.int64, types.int64, INDEX_POINTER, types.int64))
 def _strip(builder: Any, visit: Any, column: Any, vectors: Any, listed: Any, count: Any) -> None:
     """Some vectors of a visit from one column on, over every row or `count` listed ones."""
-    for known in range(1, STRIP_VECTORS + 1):
+    for known in range(1, _STRIP_VECTORS + 1):
         with builder.if_then(builder.icmp_signed("==", vectors, vectors.type(known))):
             _emit_strip(builder, visit, column, listed, count, known)
 
@@ -102,33 +100,28 @@ def _is_needed(visit: Visit, row: int) -> bool:
 @subroutine
 def _list_rows(visit: Visit, listed: IndexPointer) -> int:
     """The rows that change something, and how many. If that is all of them, none is written."""
-    if visit.width < _SKIP_ZEROS_FROM_WIDTH:
-        return visit.rows
     count = 0
-    for probe in range(_PROBES):
-        count += _is_needed(visit, visit.rows * probe // _PROBES)
-    if count == _PROBES:
-        return visit.rows
-    count = 0
-    for k in range(visit.rows):
-        listed[count] = k
+    for k in range(visit.rows):  # several times as fast as listing them
         count += _is_needed(visit, k)
+    if count < visit.rows:
+        count = 0
+        for k in range(visit.rows):
+            listed[count] = k
+            count += _is_needed(visit, k)
     return count
 
 
 @linked
-def update_and_apply(visit: Visit, listed: IndexPointer, count: int) -> int:
-    """`count` rows are `listed` by an earlier call with the same inputs. Returns that count."""
-    if count == UNLISTED:
-        count = _list_rows(visit, listed)
+def update_and_apply(visit: Visit, listed: IndexPointer) -> None:
+    """`listed` is room for a number for each row."""
+    count = _list_rows(visit, listed) if visit.width >= _SKIP_ZEROS_FROM_WIDTH else visit.rows
     column = 0
     while column < visit.width:
         vectors = (visit.width - column) // LANES
-        if vectors > STRIP_VECTORS:  # a narrow last strip would wait on its own sums
-            vectors = min(STRIP_VECTORS, vectors - STRIP_VECTORS // 2)
+        if vectors > _STRIP_VECTORS:  # a narrow last strip would wait on its own sums
+            vectors = min(_STRIP_VECTORS, vectors - _STRIP_VECTORS // 2)
         _strip(visit, column, vectors, listed, count)
         column += vectors * LANES
-    return count
 
 
 @machine_code(types.void(machine_type(Return)))

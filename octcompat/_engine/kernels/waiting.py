@@ -25,7 +25,7 @@ def announce(builder: Any, place: Any, value: Any) -> None:
 @machine_code(types.boolean(INDEX_POINTER, types.int64, types.int64))
 def replace(builder: Any, place: Any, expected: Any, value: Any) -> Any:
     """Store the value unless another thread has changed the expected one, and say which."""
-    return builder.extract_value(builder.cmpxchg(place, expected, value, "acquire", "acquire"), 1)
+    return builder.extract_value(builder.cmpxchg(place, expected, value, "acq_rel", "acquire"), 1)
 
 
 @machine_code(types.void())
