@@ -220,7 +220,7 @@ def check_every_trainer(examples):
     def check(rows, inputs, layers, loss, order, weighted, cores):
         for run in RUNS:
             outcomes = set()
-            for guards.side in None, "end", "start":
+            for guards.side in "end", "start", None:  # an overrun would damage the heap in the last
                 outcomes.add(outcome(run, rows, inputs, layers, loss, order, weighted, cores))
             assert len(outcomes) == 1, f"{run.__name__} read between two regions"
 
