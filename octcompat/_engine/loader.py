@@ -48,6 +48,9 @@ def define_symbol(name: str, address: int) -> None:
 def _linker() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    define_symbol(
+        "PyExc_TypeError", id(TypeError)
+    )  # Numba's code wants the object, not C's pointer
     if sys.platform == "win32":  # a process may hold several C libraries, and this is Python's
         for name in "exp", "log", "pow", "tanh":
             define_symbol(name, ctypes.cast(ctypes.cdll.ucrtbase[name], ctypes.c_void_p).value or 0)

@@ -184,3 +184,14 @@ def test_a_call_leaks_no_reference():
     before = sys.getrefcount(values)
     result = compiled.vectors.add_ridge(values, 1, values[:0])
     assert (result, sys.getrefcount(values)) == (2.0, before)
+
+
+def test_wrong_arguments_are_refused_without_numba_too():
+    compiled.vectors.add_ridge(np.ones(2), 1.0, np.ones(2))  # so that it is in the cache
+    code = """import sys
+from octcompat._engine import compiled
+try:
+    compiled.vectors.add_ridge()
+except TypeError:
+    print("numba" in sys.modules)"""
+    assert run_python(code).stdout == "False\n"
