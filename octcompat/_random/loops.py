@@ -1,5 +1,6 @@
 """Sequential loops that run as plain Python until compiling them would pay."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from octcompat._engine.effort import compiled, pays_to_compile
 
 _SECONDS_PER_ITEM = 1e-6  # in plain Python
-_LIGHT_FROM = 50_000  # items, which take about as long as loading llvmlite does
+# Items before a `LightLoop` is loaded, without llvmlite and with it. It may have to be compiled
+# first, so a script that trains nothing waits almost as long as it would for Numba.
+_LIGHT_FROM = 145_000, 50_000
 BLOCK = 2**14  # items per pass: temporaries stay in cache and Ctrl-C is seen
 
 
@@ -40,7 +43,7 @@ class LightLoop(Loop):
 
     def expect(self, count: int) -> bool:
         self._items += count
-        if not self._is_compiled and self._items > _LIGHT_FROM:
+        if not self._is_compiled and self._items > _LIGHT_FROM["llvmlite" in sys.modules]:
             self.compile()
         return super().expect(count)
 

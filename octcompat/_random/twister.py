@@ -75,6 +75,18 @@ def _no_seeding() -> Any:
     return Constant()
 
 
+def _memory_of(bits: "np.random.MT19937") -> NDArray[np.uint32]:
+    return np.asarray(_State.from_address(_interface(bits.capsule, _NAME)[0]))
+
+
+@functools.cache
+def _check_layout() -> None:
+    """NumPy does not promise it, and a write to another would give wrong numbers or crash."""
+    state = (bits := np.random.MT19937(0)).state["state"]
+    if _memory_of(bits).tolist() != [*state["key"].tolist(), state["pos"]]:
+        raise RuntimeError(f"NumPy {np.__version__} stores MT19937 anew. Upgrade octcompat.")
+
+
 class Twister:
     """One Mersenne Twister. Seeding waits for the first draw, as `randn`'s often never comes.
 
@@ -154,9 +166,10 @@ class Twister:
     def started(self) -> NDArray[np.uint32]:
         """The generator's own memory, brought up to date."""
         if self._memory is None:
+            _check_layout()
             self._bits = np.random.MT19937(_no_seeding())
             self._numpy = np.random.RandomState(self._bits)
-            self._memory = np.asarray(_State.from_address(_interface(self._bits.capsule, _NAME)[0]))
+            self._memory = _memory_of(self._bits)
             self._pending = self._pending or TwisterState.from_entropy()
         if self._pending is not None:
             words, position, drawn = self._pending

@@ -117,6 +117,8 @@ def test_everyday_draws_compile_nothing():
     code = """
 for keyword in "state", "seed":
     oc.rand(keyword, 1), oc.rand(1000), oc.randn(30), oc.randi(9, 500), oc.randperm(2000)
+for epoch in range(400):
+    oc.randperm(150)
 print(sorted({"llvmlite", "pandas", "scipy"} & set(sys.modules)))
 """
     assert run_python(code) == "[]"
@@ -159,6 +161,14 @@ def test_the_compiled_twister_is_numpys(steps):
     assert_array_equal(ours.started(), [*words, position])
 
 
+def test_another_layout_of_numpys_state_is_refused(monkeypatch):
+    memory_of = twister._memory_of
+    monkeypatch.setattr(twister, "_memory_of", lambda bits: np.roll(memory_of(bits), 1))
+    twister._check_layout.cache_clear()
+    with pytest.raises(RuntimeError, match="Upgrade octcompat"):
+        oc.Stream(1).uniform(1)
+
+
 def test_the_compiled_twister_draws_a_zero_again():
     twister._twist.compile()
     ours, state = twister.Twister(), twister.TwisterState([9, 9, 0, 0, *range(1, 621)], 0)
@@ -180,7 +190,7 @@ def test_interpreted_and_compiled_legacy_uniforms_agree():
 @pytest.mark.slow
 def test_long_normals_and_permutations_need_no_numba_once_they_are_stored():
     code = """
-oc.randn(300), oc.randperm(90_000), oc.randn(300, rng=oc.Stream(dialect="matlab"))
+oc.randn(300), oc.randperm(200_000), oc.randn(300, rng=oc.Stream(dialect="matlab"))
 print("llvmlite" in sys.modules, "numba" in sys.modules)
 """
     run_python(code)
