@@ -43,11 +43,24 @@ def measure(octave) -> Iterator[Row]:
             oc.save("source", {"x": value}, "binary")
             for format in TARGETS:
                 yield from _save_and_load(octave, label, value, format)
+        yield from _workspace(octave)
         yield from _model_files(octave)
         yield from _from_matlab(rng)
     for name in "fisheriris", "carbig":
         peers = {"Octave": octave_time(octave, f"s = load ('{name}')")}
         yield Row("load", f"{name}, bundled", python_time(partial(oc.load, name)), peers)
+
+
+def _workspace(octave) -> Iterator[Row]:
+    setup = """
+        w = struct ('X', rand (150, 4), 'y', rand (150, 1), 'n', 150, 'rate', 0.01, 'name', 'run',
+                    'flag', true, 'W', randn (10, 4), 'b', randn (10, 1), 'rows', int32 (1:20),
+                    'options', struct ('a', 1, 'b', 'tanh'), 'labels', {{'a', 'bb', 'ccc'}},
+                    'history', rand (1, 100))"""
+    for format in TARGETS:
+        saved = f"{setup}; save ('-{format}', 'theirs', '-struct', 'w')"
+        peers = {"Octave": octave_time(octave, "s = load ('theirs')", setup=saved)}
+        yield Row(f"load, {format}", "12 variables", python_time(partial(oc.load, "theirs")), peers)
 
 
 def _model_files(octave) -> Iterator[Row]:

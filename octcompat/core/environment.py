@@ -44,7 +44,6 @@ from octcompat.core.values import (
     whole,
     wholes,
 )
-from octcompat.io._delimited import clean_table
 from octcompat.io._values import struct
 
 stdout, stderr = 1, 2
@@ -264,6 +263,8 @@ def readmatrix(path: Value, *pairs: Value, **options: Value) -> Value:
 @function()
 def dlmread(path: Value, separator: Value = None, row: Value = 0, column: Value = 0) -> Value:
     """The numbers in a delimited file, from a row and column counted from 0. Others read as 0."""
+    from octcompat.io._delimited import clean_table
+
     lines = _lines("dlmread", path)
     corners = (
         wholes("dlmread", row)

@@ -25,6 +25,8 @@ logical. Octave itself saves a table, a categorical or any other classdef object
 of its properties, so that is how one is read and how one must be written.
 """
 
+from typing import TYPE_CHECKING
+
 from octcompat.io._everyday import SavedForm as SavedForm
 from octcompat.io._load import load as load
 from octcompat.io._load import read_variables as read_variables
@@ -34,7 +36,6 @@ from octcompat.io._save import write_variables as write_variables
 from octcompat.io._simplify import simplify as simplify
 from octcompat.io._source import MAX_UNPACKED as MAX_UNPACKED
 from octcompat.io._source import Request as Request
-from octcompat.io._tables import readmatrix, readtable
 from octcompat.io._values import FunctionHandle, MatlabObject, StructArray
 from octcompat.io._values import Map as Map
 from octcompat.io._values import cell as cell
@@ -42,10 +43,15 @@ from octcompat.io._values import char_matrix as char_matrix
 from octcompat.io._values import char_rows as char_rows
 from octcompat.io._values import saved_properties as saved_properties
 
-__all__ = [
-    "FunctionHandle",
-    "MatlabObject",
-    "StructArray",
-    "readmatrix",
-    "readtable",
-]
+__all__ = ["FunctionHandle", "MatlabObject", "StructArray", "readmatrix", "readtable"]
+
+if TYPE_CHECKING:
+    from octcompat.io._tables import readmatrix, readtable
+else:
+
+    def __getattr__(name: str) -> object:  # tables take as long to import as all the rest
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from octcompat.io import _tables
+
+        return getattr(_tables, name)

@@ -34,6 +34,7 @@ _NUMBERED_TYPES = {
     6: "range",
     7: "string",
 }
+_STORED = {order: {code: np.dtype(order + code) for code in STORAGE_TYPES} for order in "<>"}
 
 
 class BinaryReader(NativeReader):
@@ -43,20 +44,17 @@ class BinaryReader(NativeReader):
         if (order, float_format) not in ((ord("L"), 0), (ord("B"), 1)):
             raise FileError("its byte order or floating-point format is unknown")
         self._order = ">" if float_format else "<"
+        self._stored = _STORED[self._order]
         self._unpack = struct.Struct(f"{self._order}i").unpack
 
-    def _stored(self, code: str) -> np.dtype[Any]:
-        return np.dtype(self._order + code)
-
     def _integer(self) -> int:
-        if len(data := self.source.file.read(4)) < 4:
+        if len(data := self.read(4)) < 4:
             raise shortage(4, len(data))
         number: int = self._unpack(data)[0]
         return number
 
     def _text(self) -> str:
-        size = self._integer()
-        return self.source.read(size).decode("utf-8", "surrogateescape") if size else ""
+        return self.source.read(self._integer()).decode("utf-8", "surrogateescape")
 
     def _shape(self, first: int) -> Shape:
         """A negative `first` counts the dimensions. In older files it is the number of rows."""
@@ -64,17 +62,14 @@ class BinaryReader(NativeReader):
             return checked_shape((first, self._integer()))
         if -first > MAX_DIMENSIONS:
             raise FileError(f"it has {-first} dimensions, and the limit is {MAX_DIMENSIONS}")
-        return checked_shape([self._integer() for _ in range(-first)])
+        return checked_shape(struct.unpack(f"{self._order}{-first}i", self.source.read(-4 * first)))
 
     def read_name(self) -> str | None:
-        if len(head := self.source.file.read(4)) == 4:
-            return self.source.read(self._unpack(head)[0]).decode("utf-8", "surrogateescape")
-        if head:
-            raise shortage(4, len(head))
-        return None
+        return self._text() if self.source.remaining() else None
 
     def read_header(self) -> Body:
-        self._text()  # documentation, unused
+        if size := self._integer():
+            self.source.read(size)  # documentation, unused
         code = self.source.read(2)[1]  # after the flag for globals
         name = self._text() if code == NAMED_TYPE else _NUMBERED_TYPES.get(code, f"number {code}")
         if name in STRING_TYPES:
@@ -118,7 +113,7 @@ class BinaryReader(NativeReader):
             return self._read_permutation
         if layout == "range":
             self.source.read(1)  # always stored as doubles, whatever this says
-            read = partial(self.source.read_array, self._stored("f8"), 3)
+            read = partial(self.source.read_array, self._stored["f8"], 3)
             return lambda: self.expand(_expand.expand_range, *read().tolist())
         shape = (1, 1) if layout == "scalar" else self._shape(self._integer())
         if layout == "diagonal":
@@ -132,16 +127,16 @@ class BinaryReader(NativeReader):
             if not is_complex:
                 return Matrix(size, 0, shape, stored, dtype)
             if stored.kind == "f":
-                return Matrix(size, 0, shape, self._stored(stored.char.upper()), dtype)
+                return Matrix(size, 0, shape, np.dtype(self._order + stored.char.upper()), dtype)
         return lambda: self._numbers(stored, dtype, count).reshape(shape, order="F")
 
     def _storage(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         """The type in which the numbers that follow are stored."""
         if dtype.kind not in "fc":
-            return self._stored("u1" if dtype.kind == "b" else dtype.char)
+            return self._stored["u1" if dtype.kind == "b" else dtype.str[1:]]
         if (code := self.source.read(1)[0]) >= len(STORAGE_TYPES):
             raise FileError(f"the file is corrupt: {code} is not a storage type")
-        return self._stored(STORAGE_TYPES[code])
+        return self._stored[STORAGE_TYPES[code]]
 
     def _numbers(self, stored: np.dtype[Any], dtype: np.dtype[Any], count: int) -> Array:
         if dtype.kind == "c":
@@ -151,14 +146,14 @@ class BinaryReader(NativeReader):
     def _read_sparse(self, dtype: np.dtype[Any]) -> Any:
         shape = self._shape(self._integer())
         count = self._integer()
-        starts = self.source.read_array(self._stored("i4"), shape[1] + 1)
-        rows = self.source.read_array(self._stored("i4"), count)
+        starts = self.source.read_array(self._stored["i4"], shape[1] + 1)
+        rows = self.source.read_array(self._stored["i4"], count)
         values = self._numbers(self._storage(dtype), dtype, count)
         return _expand.sparse_matrix(shape, values, rows, starts)
 
     def _read_permutation(self) -> Any:
         count, by_column = self._integer(), self.source.read(1) != b"\0"
-        positions = self.source.read_array(self._stored("i8"), count)
+        positions = self.source.read_array(self._stored["i8"], count)
         return self.expand(_expand.expand_permutation, positions, by_column)
 
     def _struct_array_header(self) -> Body:

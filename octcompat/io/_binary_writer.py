@@ -41,7 +41,7 @@ def variable_bytes(name: str, value: Any) -> Iterator[Any]:
 
 def _write(pieces: Pieces, name: str, value: Any) -> None:
     fields: Mapping[str, Any] = {}
-    pieces.append(_ELEMENT if name is CELL_ELEMENT else _text(name))
+    pieces.append(_text(name))
     if isinstance(value, np.ndarray):
         if (dtype := value.dtype) in AS_STORED and value.size <= SMALL_ARRAY:
             pieces += _array_header(dtype, value.shape), value.tobytes("F")
@@ -72,12 +72,10 @@ def _integers(*values: int) -> bytes:
     return struct.pack(f"<{len(values)}i", *values)
 
 
+@functools.lru_cache(maxsize=256)
 def _text(text: str) -> bytes:
     data = encode(text)
     return len(data).to_bytes(4, "little") + data
-
-
-_ELEMENT = _text(CELL_ELEMENT)
 
 
 @functools.lru_cache(maxsize=256)
@@ -85,6 +83,7 @@ def _header(kind: str) -> bytes:
     return _text("") + bytes([0, NAMED_TYPE]) + _text(kind)
 
 
+@functools.lru_cache(maxsize=256)
 def _dimensions(shape: Shape) -> bytes:
     return _integers(-len(shape), *shape)
 
@@ -105,18 +104,18 @@ def _array_header(dtype: np.dtype[Any], shape: Shape) -> bytes:
 
 
 def _string_header(length: int) -> bytes:
-    return _ELEMENT + _array_header(CHAR, (min(length, 1), length))
+    return _text(CELL_ELEMENT) + _array_header(CHAR, (min(length, 1), length))
 
 
 def _stack(stack: Array) -> bytes:
-    return framed(_ELEMENT + _array_header(stack.dtype, stack.shape[1:]), stack)
+    return framed(_text(CELL_ELEMENT) + _array_header(stack.dtype, stack.shape[1:]), stack)
 
 
 def _handle_text(handle: FunctionHandle) -> bytes:
     if not handle.is_anonymous:
         return _text(f"{handle[1:]}@<simple>\n\n")
     count = f" {len(handle.captured)}" if handle.captured else ""
-    return _text(f"@<anonymous>{count}") + _text(handle)
+    return _text(f"@<anonymous>{count}") + _text(str(handle))  # no cache of its variables
 
 
 def _sparse(matrix: Any) -> Iterator[Any]:

@@ -70,9 +70,10 @@ def make_exact(value: Any, level: Level) -> Any:
     One shortcut is allowed in the result: a cell of strings may stay an array of dtype `U`.
     """
     if isinstance(value, np.ndarray):
-        return _exact_array(value, level)
-    if isinstance(value, (float, bool)):
-        return np.array(value, ndmin=2)
+        is_exact = type(value) is np.ndarray and value.ndim == 2 and value.dtype.char in "d?"
+        return value if is_exact and 0 < value.size < 2**31 else _exact_array(value, level)
+    if isinstance(value, (float, bool)) or (type(value) is int and abs(value) <= 2**53):
+        return np.array(float(value) if type(value) is int else value, ndmin=2)
     if isinstance(value, FunctionHandle):
         return _exact_handle(value, level)
     if isinstance(value, (str, bytes)):

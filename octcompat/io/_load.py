@@ -15,17 +15,16 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
+from octcompat._engine.effort import quiet
 from octcompat._octave.errors import OctaveError, unknown_name_hint
 from octcompat._octave.values import as_boolean, as_real_scalar
 from octcompat.io import _binary_reader, _mat4_reader
 from octcompat.io._mat5_reader import read_mat5
 from octcompat.io._mat73_reader import read_mat73
-from octcompat.io._plain import read_plain
 from octcompat.io._simplify import as_trained, simplify
-from octcompat.io._source import BLOCK_BYTES, MAX_UNPACKED, Builder, Request, Source
+from octcompat.io._source import BLOCK_BYTES, MAX_UNPACKED, WORKBOOK_MARKS, Builder, Request, Source
 from octcompat.io._text_reader import COMMENT_MARKS, TextReader
 from octcompat.io._values import FileError, cell, char_matrix, struct
-from octcompat.io._workbooks import is_workbook
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -52,12 +51,11 @@ def load(
     builders: Mapping[str, Builder] | None = None,
 ) -> SimpleNamespace | Any:
     """`octcompat.load`, which gives `builders` for the models."""
-    if not all(isinstance(name, str) for name in names):
+    if names and not all(isinstance(name, str) for name in names):
         raise OctaveError("load: variable names must be strings, each a separate argument.")
     if as_boolean(squeeze) is None:
         raise OctaveError("load: squeeze must be True or False.")
-    limit = as_real_scalar(max_unpacked)
-    if limit is None or not limit >= 0:
+    if (limit := as_real_scalar(max_unpacked)) is None or not limit >= 0:
         raise OctaveError("load: max_unpacked must be a number of bytes.")
     content = _read("load", path, Request(names, limit, bool(squeeze), builders))
     if not isinstance(content, dict):
@@ -114,10 +112,9 @@ def _missing_hint(name: str) -> str:
 def _read_found(caller: str, name: str, status: os.stat_result, request: Request) -> Any:
     is_small = stat.S_ISREG(status.st_mode) and status.st_size <= _READ_WHOLE
     try:
-        # Casting a signalling NaN is no fault of the file's.
-        with ExitStack() as files, np.errstate(all="ignore"):
-            file = files.enter_context(open(name, "rb", 0 if is_small else _BUFFER_BYTES))
-            return _read_file(io.BytesIO(file.read()) if is_small else file, request, files)
+        with ExitStack() as files, open(name, "rb", 0 if is_small else _BUFFER_BYTES) as opened:
+            file = io.BytesIO(opened.read()) if is_small else opened
+            return quiet().run(_read_file, file, request, files)  # it may cast a signalling NaN
     except FileError as error:
         where = "" if request.variable is None else f"variable {request.variable[:80]!r} in "
         raise OctaveError(f"{caller}: cannot read {where}'{name}': {error}.") from None
@@ -158,11 +155,11 @@ def _read_file(file: IO[bytes], request: Request, files: ExitStack) -> Any:
         head = _head(file := _copy(_counted(_gunzip(file), request), files))
     if head.startswith(_binary_reader.MAGIC):
         return _binary_reader.BinaryReader(Source(file), request).read_variables()
-    if is_workbook(head):
+    if head.startswith(WORKBOOK_MARKS):
         raise FileError("it is an Excel workbook or an archive. Use readtable or readmatrix")
     if head.startswith(_HDF5):
         raise FileError("Octave's -hdf5 format is not supported. Save it with -binary or -v7")
-    if _mat4_reader.byte_order(head):
+    if 0 in head[:4] and _mat4_reader.byte_order(head):
         return _finished(_mat4_reader.read_mat4(Source(file), request), request)
     if head[124:128] in _MAT5 and not head.startswith(COMMENT_MARKS):
         return read_mat5(Source(file), request)
@@ -193,6 +190,8 @@ def _read_text(file: IO[bytes], request: Request, head: bytes) -> Any:
         return TextReader(Source(file), request).read_variables()
     if b"\0" in head:
         raise FileError("unable to determine file format: it is no Octave, MAT or text file")
+    from octcompat.io._plain import read_plain
+
     return read_plain(file)
 
 

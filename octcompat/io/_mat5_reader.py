@@ -28,7 +28,7 @@ from octcompat.io._mat import (
     text_from_units,
 )
 from octcompat.io._objects import handle_of, object_of, struct_or_object
-from octcompat.io._source import BLOCK_BYTES, Request, Source, checked_shape, shortage
+from octcompat.io._source import Request, Source, checked_shape, shortage
 from octcompat.io._subsystem import Store, Subsystem
 from octcompat.io._values import CLASS_FIELD, Array, FileError, Shape, char_value, decode
 from octcompat.io._walk import (
@@ -54,7 +54,7 @@ _frame_of = itemgetter(0, 1, 4, 5)  # the tags and lengths of the first two
 _USUAL_FRAME = (Tag.UINT32, 8, Tag.INT32, 8)
 _BYTES_PER_ARRAY = 256
 _NAME_WITHIN_BYTES = 4096
-_COPIED_BYTES = 2**14
+_COPIED_BYTES, _STEP_BYTES = 2**14, 2**18
 _BYTE_TAGS = (Tag.INT8, Tag.UINT8, Tag.UTF8)
 _UNIT_TAGS: dict[int, str] = {Tag.UINT16: "u2", Tag.UTF16: "u2", Tag.UTF32: "u4"}
 _EMPTY = Matrix(0, 0, (0, 0), np.dtype(float), np.dtype(float))
@@ -118,33 +118,33 @@ def _open_store(
 def _inflate(
     source: Source, size: int, parser: "_Parser", wants: Callable[[str], bool]
 ) -> tuple[str, bool]:
-    """A compressed variable's name, and whether it is wanted. Only then is all of it unpacked."""
+    """A compressed variable's name, and whether it is wanted. If not, only its start is read."""
     source.require(size)
-    end = source.file.seek(0, 1) + size
-    inflater, output = zlib.decompressobj(), io.BytesIO()
+    request, inflater, end = parser.request, zlib.decompressobj(), source.file.seek(0, 1) + size
 
-    def inflate_to(length: int) -> None:
-        while not inflater.eof and (wanted := length - output.tell()) > 0:
-            left = end - source.file.seek(0, 1)
-            packed = inflater.unconsumed_tail or source.file.read(min(2**16, left))
-            try:
-                block = inflater.decompress(packed, min(BLOCK_BYTES, wanted))
-            except zlib.error as error:
-                raise FileError(f"its compressed data is corrupt ({error})") from None
-            if not (packed or block):
-                raise FileError("its compressed data is truncated")
-            output.write(block)
+    def unpacked(most: int) -> bytes:
+        left = end - source.file.seek(0, 1)
+        packed = inflater.unconsumed_tail or source.file.read(min(_STEP_BYTES, left))
+        try:
+            block = inflater.decompress(packed, min(_STEP_BYTES, most))
+        except zlib.error as error:
+            raise FileError(f"its compressed data is corrupt ({error})") from None
+        if not (packed or block):
+            raise FileError("its compressed data is truncated")
+        return block
 
-    inflate_to(_NAME_WITHIN_BYTES)
-    head = output.getvalue()
-    if is_wanted := wants(name := parser.take(io.BytesIO(head), 0, len(head))):
+    output = io.BytesIO(head := unpacked(_NAME_WITHIN_BYTES if request.patterns else _STEP_BYTES))
+    if is_wanted := wants(name := parser.take(output, 0, found := len(head))):
         claimed = _TAG_BYTES + parser.unpack_tag(head)[1]
-        parser.request.unpack(claimed - size)
-        if not inflater.eof:
-            inflate_to(claimed + _TAG_BYTES)
-            parser.take(output, 0, output.tell())
-        if not inflater.eof:
+        request.unpack(claimed - size)
+        output.seek(found)
+        while not inflater.eof and found < claimed + _TAG_BYTES:
+            found += output.write(unpacked(claimed + _TAG_BYTES - found))
+        parser.source.size = found
+        if not inflater.eof or found > max(claimed + _TAG_BYTES, _NAME_WITHIN_BYTES):
             raise FileError("the file is corrupt: it unpacks to more than it claims")
+    elif found > _NAME_WITHIN_BYTES:
+        request.unpack(found - size)
     source.file.seek(end)
     return name, is_wanted
 
@@ -169,7 +169,6 @@ class _Parser(Walker):
         super().__init__(Source(io.BytesIO()), request)
         self._objects = objects
         self._follows_objects = True
-        self._start = 0
         self._small_variables: dict[object, tuple[Known, int]] = {}
         self._order = order
         self._unpack_header = struct.Struct(f"{order}6I2i2I").unpack
@@ -179,10 +178,10 @@ class _Parser(Walker):
         """Turn to the variable that lies there, and give its name."""
         self.source.file, self._start, self.source.size = file, start, end
         self.read, self.fill = file.read, file.readinto
-        file.seek(start + _TAG_BYTES)
-        flags, shape, name = self._header()
-        self._content, self._layout = file.seek(0, 1), (flags, shape, self.read(_TAG_BYTES))
         file.seek(start)
+        self._size = self._array_size()
+        self._flags, self._shape, name = self._header()
+        self._content = file.seek(0, 1)
         return name
 
     @property
@@ -195,10 +194,6 @@ class _Parser(Walker):
         if self._start and found > claimed + -claimed % 8:  # a copy would have run out
             raise shortage(found, claimed)
         return found + -found % 8
-
-    def _require(self, byte_count: int) -> None:
-        if byte_count > (remaining := self.source.remaining()):
-            raise shortage(byte_count, max(remaining, 0))
 
     def _tag(self) -> tuple[int, int]:
         if len(data := self.read(_TAG_BYTES)) < _TAG_BYTES:
@@ -217,7 +212,7 @@ class _Parser(Walker):
         """The data of a large one may be changed, so it need not be copied again."""
         tag, size, padding = self._data_tag()
         if size > SMALL_BYTES:
-            self._require(size)
+            self.source.require(size)
             data: bytes | memoryview = self.source.read_array(np.dtype(np.uint8), size).data
         elif len(data := self.read(size)) < size:
             raise shortage(size, len(data))
@@ -246,9 +241,11 @@ class _Parser(Walker):
         if len(data := self.read(_USUAL_HEADER_BYTES)) == _USUAL_HEADER_BYTES:
             words = self._unpack_header(data)
             if _frame_of(words) == _USUAL_FRAME and words[2] & 0xFF != Kind.OPAQUE:
-                if is_named := words[8:] != (Tag.INT8, 0):
-                    self.source.file.seek(-_TAG_BYTES, 1)
-                return words[2], checked_shape(words[6:8]), self._text() if is_named else ""
+                size, tag = divmod(words[8], 2**16)  # a short name lies in the tag itself
+                if tag == Tag.INT8:
+                    name = data[-4:][:size] if size else self.source.read(words[9])
+                    self.source.file.seek(0 if size else -words[9] % 8, 1)
+                    return words[2], checked_shape(words[6:8]), decode(name.partition(b"\0")[0])
         self.source.file.seek(-len(data), 1)
         flags = self._integers().tolist()
         if len(flags) != 2:
@@ -259,13 +256,15 @@ class _Parser(Walker):
 
     def read_variable(self) -> Any:
         """Small ones mostly differ only in their names."""
-        if found := self._small_variables.get(key := (self.read(_TAG_BYTES), self._layout)):
-            self.source.file.seek(self._content + found[1])
+        (seek := self.source.file.seek)(self._content)
+        key = self._flags, self._shape, self.read(_TAG_BYTES)
+        if found := self._small_variables.get(key):
+            seek(self._content + found[1])
             return self.value(found[0])
-        self.source.file.seek(self._start)
         form: Form = "simple" if self.request.squeeze else "exact"
-        if (known := prepare(self.read_element_header()[1], form)).bulk:
-            self._small_variables[key] = known, self.position - self._content
+        rest = self._start + _TAG_BYTES + self._size - seek(self._content)
+        if (known := prepare(self._body(self._flags, self._shape, rest), form)).bulk:
+            self._small_variables[key] = known, seek(0, 1) - self._content
         return self.value(known)
 
     def read_array(self) -> Any:
@@ -273,21 +272,25 @@ class _Parser(Walker):
 
     def step_over(self) -> None:
         self._follows_objects = False
+        self.source.file.seek(self._start)
         self.read_array()
         self._follows_objects = True
 
     def check_count(self, count: int) -> None:
-        self._require(count * _TAG_BYTES)
+        self.source.require(count * _TAG_BYTES)
         if count * _ELEMENT_HEADER_BYTES > self.source.remaining():
             self.request.unpack(count * _BYTES_PER_ARRAY)  # a bare tag stands for an empty array
 
-    def read_element_header(self, form: Form = "exact") -> tuple[str, Body]:
+    def _array_size(self) -> int:
         tag, size = self._tag()
         if tag != Tag.MATRIX:
             raise FileError(f"the file is corrupt: an element of type {tag} is not an array")
-        end = self.position + size
-        if size == 0:
+        return size
+
+    def read_element_header(self, form: Form = "exact") -> tuple[str, Body]:
+        if not (size := self._array_size()):
             return "", _EMPTY
+        end = self.position + size
         flags, shape, _ = self._header()
         return "", self._body(flags, shape, end - self.position)
 
@@ -316,10 +319,10 @@ class _Parser(Walker):
         start, count, kind = self.position, math.prod(shape), flags & 0xFF
         tag, size, padding = self._data_tag()
         if size <= SMALL_BYTES and kind == Kind.CHAR:
-            if shape == (min(count, 1), count) and tag in _BYTE_TAGS and size == count:
+            is_row = shape == (min(count, 1), count)
+            if is_row and tag in _BYTE_TAGS and size == count:
                 return Text(size, padding)
-            is_utf16 = _UNIT_TAGS.get(tag) == "u2" and self._order == "<" and size == 2 * count
-            if shape == (min(count, 1), count) and is_utf16:
+            if is_row and _UNIT_TAGS.get(tag) == "u2" and self._order == "<" and size == 2 * count:
                 return Text(size, padding, _from_utf16)
         elif size <= SMALL_BYTES and tag in NUMBER_TAGS and not flags & COMPLEX_FLAG:
             stored, is_logical = np.dtype(self._order + NUMBER_TAGS[tag]), flags & LOGICAL_FLAG
@@ -424,9 +427,7 @@ class _StoreParser(_Parser):
 
     def open(self) -> Store:
         self._visited: set[int] = set()
-        self._enter()
-        self._tag()
-        self.source.file.seek(_TAG_BYTES, 1)  # its version and byte order
+        self.source.file.seek(self._content + 2 * _TAG_BYTES)  # past a tag, and the version
         self._enter()
         names = self._field_names()
         if "MCOS" not in names:
@@ -445,7 +446,7 @@ class _StoreParser(_Parser):
         return math.prod(self._header()[1])
 
     def _starts(self, count: int) -> list[int]:
-        self._require(count * _TAG_BYTES)
+        self.source.require(count * _TAG_BYTES)
         self.request.unpack(count * _BYTES_PER_ARRAY)
         starts = []
         for _ in range(count):

@@ -45,9 +45,9 @@ def mark_na(numbers: Array) -> Array:
 def _parse(text: bytes, dtype: np.dtype[Any]) -> Array:
     if b"_" in text:  # Python would read 1_0 as 10
         raise ValueError
-    if len(text) >= _FEW_BYTES and dtype.kind != "f" and not text.translate(None, b"0123456789 "):
+    if len(text) >= _FEW_BYTES and dtype.kind != "f" and text.translate(None, b" ").isdigit():
         wide = np.fromstring(text, np.uint64, sep=" ")  # too long a number gives the largest
-        if wide.max() < min(np.iinfo(dtype).max + 1, 2**63) and not text.isspace():
+        if wide.max() < min(np.iinfo(dtype).max + 1, 2**63):
             return wide.astype(dtype)
     if len(text) >= _FEW_BYTES and (dtype.kind == "f" or dtype.itemsize < 8):
         codes = np.frombuffer(listed := bytearray(text.rstrip()), np.uint8)

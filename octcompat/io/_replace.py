@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import shutil
 import stat
 import threading
 from collections.abc import Iterable
@@ -24,7 +23,7 @@ def replace_file(name: str, buffers: Iterable[Buffer]) -> None:
         with open(name, "wb") as pipe:
             pipe.writelines(buffers)
         return
-    target = os.path.realpath(name)
+    target = os.path.realpath(name) if old or os.path.islink(name) else name
     if old:
         os.close(os.open(target, os.O_WRONLY))  # a rename would ignore write protection
     draft = os.path.join(os.path.dirname(target), f".octcompat-{os.urandom(8).hex()}.tmp")
@@ -112,6 +111,6 @@ def _copy(source: int, destination: int) -> None:
     with open(source, "rb", closefd=False) as reader, open(destination, "wb", closefd=False) as out:
         reader.seek(0)
         out.seek(0)
-        shutil.copyfileobj(reader, out)
+        out.writelines(iter(lambda: reader.read(2**20), b""))
         out.truncate()
     os.fsync(destination)

@@ -85,15 +85,16 @@ def _simple_chars(chars: Array) -> Any:
         return chars
     if chars.size == 0:
         return ""
-    codes, metadata = chars.view(np.int8), {CHAR_COLUMNS: chars.shape[1]}
-    if codes.min() <= 0 or codes.size > _PADDING_ALWAYS_ALLOWED:  # not plain ASCII, or vast
+    codes, metadata = chars.T.view(np.uint8), {CHAR_COLUMNS: chars.shape[1]}
+    is_vast = codes.size > _PADDING_ALWAYS_ALLOWED
+    if is_vast or b"\0" in (data := codes.tobytes("A")) or not data.isascii():
         return _text_array(char_rows(chars), metadata)
-    # Blanks at the end become NULs. This takes a fraction of the time of `np.strings.rstrip`.
-    places = np.arange(1, chars.shape[1] + 1, dtype=np.min_scalar_type(chars.shape[1]))
-    lengths = ((codes != ord(" ")).view(np.uint8) * places).max(axis=1, keepdims=True)
-    width = int(lengths.max()) or 1
-    kept = codes[:, :width] * (places[:width, None] <= lengths.T).T.view(np.int8)
-    return kept.astype(np.uint32, order="C").view(np.dtype(f"U{width}", metadata=metadata))[:, 0]
+    # Blanks at the end become NULs. On a tall matrix this is quicker than `np.strings.rstrip`.
+    places = np.arange(1, len(codes) + 1, dtype=np.min_scalar_type(len(codes)))[:, None]
+    lengths = np.maximum.reduce((codes != ord(" ")).view(np.uint8) * places)
+    width = lengths.item(lengths.argmax()) or 1
+    kept = codes[:width] * (places[:width] <= lengths).view(np.uint8)
+    return kept.T.astype(np.uint32, order="C").view(np.dtype(f"U{width}", metadata=metadata))[:, 0]
 
 
 def _text_array(strings: list[str], metadata: dict[str, int]) -> Array:

@@ -15,6 +15,8 @@ from octcompat.io._values import MAX_DEPTH, MAX_DIMENSIONS, Array, FileError, Sh
 
 MAX_UNPACKED = 2**31
 BLOCK_BYTES = 2**20
+ZIP_MARK = b"PK\x03\x04"
+WORKBOOK_MARKS = ZIP_MARK, b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # how .xlsx and .xls start
 _LARGEST_COUNT = 2**58  # even an empty array's other dimensions must be countable
 
 # Makes a value of an object's exact properties. A ValueError says why it cannot.
@@ -83,7 +85,7 @@ class Source:
 
     def require(self, byte_count: int) -> None:
         if not 0 <= byte_count <= self.remaining():
-            raise shortage(byte_count, self.remaining())
+            raise shortage(byte_count, max(self.remaining(), 0))
         if byte_count > memory_limit():
             raise MemoryError
 

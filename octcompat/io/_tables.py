@@ -16,8 +16,9 @@ from octcompat.io._fields import Notation
 from octcompat.io._grid import Area, Column, Grid, MixedColumn
 from octcompat.io._layout import Hints
 from octcompat.io._load import FilePath, file_name
+from octcompat.io._source import WORKBOOK_MARKS
 from octcompat.io._values import FileError
-from octcompat.io._workbooks import Sheet, column_number, is_workbook
+from octcompat.io._workbooks import Sheet, column_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -193,7 +194,7 @@ def _reading(caller: str, filename: FilePath, given: Mapping[str, object]) -> It
     try:
         with open(name, "rb", buffering=0) as file:
             content = file.read()
-        if is_workbook(content):
+        if content.startswith(WORKBOOK_MARKS):
             yield Sheet(content, sheet, notation, area)
         elif name.lower().endswith(_SPREADSHEETS) and b"<" in content[:8]:
             raise FileError("it is HTML or XML, despite its name. Save it as .xlsx or CSV")

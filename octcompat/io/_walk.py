@@ -91,10 +91,10 @@ class Headers:
         self.shortest = 64
 
     def add(self, known: Known) -> None:
-        self.known[known.header], size = known, len(known.header)
-        if is_shortest := size < self.shortest:
-            self.shortest, self.sizes = size, {}
-        for header in self.known if is_shortest else [known.header]:
+        self.known[known.header], fresh = known, [known.header]
+        if len(known.header) < self.shortest:
+            self.shortest, self.sizes, fresh = len(known.header), {}, [*self.known]
+        for header in fresh:
             if len(header) not in (sizes := self.sizes.get(start := header[: self.shortest], [])):
                 self.sizes[start] = [len(header), *sizes[:_MOST_HEADER_SIZES]]
 
@@ -104,17 +104,18 @@ def prepare(body: Body, form: Form) -> Known:
         return Known(body.reader(form))
     if callable(body):
         return Known(lambda: _FINISH[form](body())) if form in _FINISH else Known(body)
-    buffer = (known := Known(size=body.size, padding=body.padding)).buffer
+    buffer = (known := Known(object, body.size, body.padding)).buffer
     if isinstance(body, Text):
         data, decode = memoryview(buffer)[: body.size], body.decode
         utf8 = partial(str, data) if body.padding else buffer.decode  # which is quicker
         known.make = partial(decode, data) if decode else partial(utf8, *_UTF8)
         known.bulk = partial(_strings, decode)
         return known
-    view, dtype = np.ndarray(body.shape, body.stored, buffer, 0, None, "F"), body.dtype
-    if form == "simple":
-        view = view.reshape(()) if body.shape == (1, 1) else simplify(view)
-    if not view.ndim and dtype.char in "?d" and body.stored.kind in "iu":
+    shape, dtype = body.shape, body.dtype
+    if form == "simple" and len(shape) == 2 and 1 in shape:
+        shape = () if shape == (1, 1) else (shape[0] * shape[1],)
+    view = np.ndarray(shape, body.stored, buffer, 0, None, "F")
+    if not shape and dtype.char in "?d" and body.stored.kind in "iu":
         known.make = lambda: dtype.type(view.item())
     elif dtype != body.stored:
         known.make = partial(view.astype, dtype) if view.ndim else lambda: view.astype(dtype)[()]

@@ -16,24 +16,18 @@ from octcompat._octave.limits import import_extra
 from octcompat.io._fields import Cell, Notation, as_text
 from octcompat.io._grid import Area, Grid, RawColumn
 from octcompat.io._layout import Layout, Row
+from octcompat.io._source import ZIP_MARK
 from octcompat.io._values import FileError
 
 MAX_UNPACKED = 2**30
 MAX_CELLS = 50_000_000
 
-_ZIP = b"PK\x03\x04"
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _MOST_NOTES = 30
 _BLOCK = 2**22
 # The address of a cell that has content, past column Z or row 999.
 _FAR_CELL = re.compile(
     rb"""r=["']([A-Za-z]{2,9}+|[A-Za-z](?=\d{4}))(\d{1,12})["'][^<>]{0,200}+(?<!/)>"""
 )
-
-
-def is_workbook(head: bytes) -> bool:
-    """Whether a file starts as .xlsx and .xls files do."""
-    return head.startswith((_ZIP, _COMPOUND_FILE))
 
 
 def column_number(letters: str) -> int:
@@ -135,7 +129,7 @@ def _read_sheet(content: bytes, sheet: str | int | None) -> tuple[str, list[list
     import pandas as pd
 
     calamine = import_extra("python_calamine", "excel")
-    if content.startswith(_ZIP):
+    if content.startswith(ZIP_MARK):
         _check_package(content)
     try:
         with pd.ExcelFile(io.BytesIO(content), "calamine") as workbook:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import octcompat as oc
 from octcompat.io import cell, char_matrix, simplify
 from octcompat.io._numbers import few_numbers, json_numbers, number_rows
+from tests.interpreter import run_python
 from tests.io.support import FORMATS, bits, every_kind, load_bytes, round_trip
 
 each_format = pytest.mark.parametrize("format", FORMATS)
@@ -137,6 +138,26 @@ def test_a_large_v6_variable_is_held_once_and_ends_where_it_claims():
     np.frombuffer(content, "i4", 1, 132)[:] -= 16
     with pytest.raises(oc.OctaveError, match=r"variable 'x'.*truncated or corrupt"):
         load_bytes(content)
+
+
+@pytest.mark.parametrize("names", [(), ("x",)])
+@pytest.mark.parametrize("count", [1000, 200_000])
+def test_a_compressed_variable_ends_where_it_claims(names, count):
+    variables = {"a_long_name": np.eye(2), "x": np.arange(count, dtype=float)[None]}
+    oc.save("file", variables, "v7")
+    assert bits(oc.load("file", *names, squeeze=False).x) == bits(variables["x"])
+    oc.save("file", {"x": variables["x"]}, "v7")
+    content = Path("file").read_bytes()
+    packed = zlib.compress(zlib.decompress(content[136:]) + bytes(64), 1)
+    with pytest.raises(oc.OctaveError, match="more than it claims"):
+        load_bytes(content[:132] + struct.pack("<I", len(packed)) + packed, *names)
+
+
+def test_a_load_does_not_import_the_readers_of_tables():
+    code = 'import sys, octcompat; octcompat.load("fisheriris"); print(*sys.modules)'
+    modules = run_python(code).stdout.split()
+    assert "octcompat.io._load" in modules
+    assert "octcompat.io._layout" not in modules
 
 
 @pytest.mark.parametrize("missing", [1, 48, 300])
