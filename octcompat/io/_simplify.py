@@ -85,15 +85,14 @@ def _simple_chars(chars: Array) -> Any:
         return chars
     if chars.size == 0:
         return ""
-    codes, metadata = chars.T.view(np.uint8), {CHAR_COLUMNS: chars.shape[1]}
-    is_vast = codes.size > _PADDING_ALWAYS_ALLOWED
-    if is_vast or b"\0" in (data := codes.tobytes("A")) or not data.isascii():
+    codes, metadata = chars.T.view(np.int8), {CHAR_COLUMNS: chars.shape[1]}
+    if codes.size > _PADDING_ALWAYS_ALLOWED or codes.min() <= 0:  # vast, or not plain ASCII
         return _text_array(char_rows(chars), metadata)
     # Blanks at the end become NULs. On a tall matrix this is quicker than `np.strings.rstrip`.
     places = np.arange(1, len(codes) + 1, dtype=np.min_scalar_type(len(codes)))[:, None]
     lengths = np.maximum.reduce((codes != ord(" ")).view(np.uint8) * places)
     width = lengths.item(lengths.argmax()) or 1
-    kept = codes[:width] * (places[:width] <= lengths).view(np.uint8)
+    kept = codes[:width] * (places[:width] <= lengths).view(np.int8)
     return kept.T.astype(np.uint32, order="C").view(np.dtype(f"U{width}", metadata=metadata))[:, 0]
 
 
