@@ -50,22 +50,27 @@ class Tiling(NamedTuple):
     right_tile_step: int
 
 
-def _start_sums(simd: Vectors, product: Any, rows: list[Any], column: Any, count: int) -> list[Any]:
-    builder = simd.builder
+def _from(simd: Vectors, product: Any, row: Any, column: Any) -> Any:
+    """The product with `first` and `out` moved on to one element."""
+    first = simd.builder.gep(simd.row(product.first, row, product.first_row_step), [column])
+    out = simd.builder.gep(simd.row(product.out, row, product.width), [column])
+    return product._replace(first=first, out=out)
+
+
+def _start_sums(simd: Vectors, product: Any, rows: list[Any], count: int) -> list[Any]:
     sums = [[simd.accumulator(simd.kind(None)) for _ in range(count)] for _ in rows]
-    with builder.if_then(builder.not_(product.from_zero)):
+    with simd.builder.if_then(simd.builder.not_(product.from_zero)):
         for row, totals in zip(rows, sums, strict=True):
-            first = builder.gep(simd.row(product.first, row, product.first_row_step), [column])
+            first = simd.row(product.first, row, product.first_row_step)
             for j, total in enumerate(totals):
-                builder.store(simd.load(first, j), total)
+                simd.builder.store(simd.load(first, j), total)
     return sums
 
 
-def _store_sums(simd: Vectors, product: Any, rows: list[Any], column: Any, sums: list[Any]) -> None:
+def _store_sums(simd: Vectors, product: Any, rows: list[Any], sums: list[Any]) -> None:
     for row, totals in zip(rows, sums, strict=True):
-        out = simd.builder.gep(simd.row(product.out, row, product.width), [column])
         for j, total in enumerate(totals):
-            simd.store(simd.builder.load(total), out, j)
+            simd.store(simd.builder.load(total), simd.row(product.out, row, product.width), j)
 
 
 def _emit_tiles(
@@ -90,11 +95,10 @@ def _emit_tiles(
 
     with simd.loop(tiling.bands) as down, simd.loop(tiling.across) as tile:
         top = builder.mul(down.index, _INT(height))
-        rows = [builder.add(top, place) for place in places]
-        column = builder.mul(tile.index, _INT(vectors * LANES))
+        here = _from(simd, product, top, builder.mul(tile.index, _INT(vectors * LANES)))
         band = simd.row(left.start, top, left.row_step)
         columns = simd.row(product.right, tile.index, tiling.right_tile_step)
-        sums = _start_sums(simd, product, rows, column, vectors)
+        sums = _start_sums(simd, here, places, vectors)
         odd = builder.urem(product.depth, _INT(unrolled))
         with simd.loop(odd) as single:
             add_terms(band, columns, single.index, sums)
@@ -108,7 +112,7 @@ def _emit_tiles(
                 emit_prefetch(builder, simd.row(coming, step, left.column_step))
             for more in range(unrolled):
                 add_terms(band, columns, builder.add(step, _INT(more)), sums)
-        _store_sums(simd, product, rows, column, sums)
+        _store_sums(simd, here, places, sums)
 
 
 @machine_code(types.void(machine_type(Product), machine_type(Tiling)))
@@ -139,7 +143,8 @@ def multiply_tiles(builder: Any, product: Any, tiling: Any) -> None:
 def _emit_strip(builder: Any, product: Any, masks: Any, forced: Any, vectors: int) -> None:
     simd, left = Vectors(builder), product.left
     with simd.loop(product.rows) as row:
-        sums = _start_sums(simd, product, [row.index], _INT(0), vectors)
+        here = _from(simd, product, row.index, _INT(0))
+        sums = _start_sums(simd, here, [_INT(0)], vectors)
         values = simd.row(left.start, row.index, left.row_step)
         with simd.set_bits(
             builder.or_(builder.load(builder.gep(masks, [row.index])), forced)
@@ -148,7 +153,7 @@ def _emit_strip(builder: Any, product: Any, masks: Any, forced: Any, vectors: in
             right_row = simd.row(product.right, step, _INT(vectors * LANES))
             for j, total in enumerate(sums[0]):
                 simd.add_product(total, repeated, simd.load(right_row, j))
-        _store_sums(simd, product, [row.index], _INT(0), sums)
+        _store_sums(simd, here, [_INT(0)], sums)
 
 
 @machine_code(types.void(machine_type(Product), types.int64, INDEX_POINTER, types.int64))
