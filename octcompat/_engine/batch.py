@@ -28,7 +28,7 @@ from octcompat._engine.threads import available_cores, call_helpers, spinning_te
 
 # In the units of `layer_work`.
 WORK_PER_CALL = 400_000_000  # Ctrl-C is seen only between calls
-_WORK_PER_THREAD = 1_500_000  # less does not repay waking one
+WORK_PER_THREAD = 1_500_000  # less does not repay waking one
 _WORK_PER_ROW = 400  # for its loss and its copies
 _PASSES_IN_TRAINING = 3
 
@@ -75,7 +75,7 @@ def _blocks_on(
     fitting = elements // sum(map(padded, widths[1:]))
     most = min(max(fitting - fitting % TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
     most = max(2, min(most, WORK_PER_CALL // work))
-    useful = rows * work * (_PASSES_IN_TRAINING if training else 1) // _WORK_PER_THREAD
+    useful = rows * work * (_PASSES_IN_TRAINING if training else 1) // WORK_PER_THREAD
     runners = min(threads, useful, rows // _FEWEST_SHARED_ROWS, MOST_RUNNERS)
     if runners < 2 or is_custom:  # a user's function stays on the caller's thread
         runners, size = 1, max(2, rows if dropout else min(rows, most))

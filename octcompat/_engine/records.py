@@ -69,8 +69,8 @@ class Visits(NamedTuple):
     start: int
     stop: int
     uniforms: Floats  # one fewer than the rows, for each epoch
-    scored_epochs: int = 0  # if not 0, run this many whole epochs, and score each
-    totals: Floats = NO_FLOATS  # the `Results.totals` of each
+    epochs: int = 0  # if not 0, run this many whole epochs
+    snapshots: Floats = NO_FLOATS  # the parameters after each
     with_running_loss: bool = False
     running_loss: float = 0.0
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.batch import WORK_PER_CALL, BatchPass, row_work
-from octcompat._engine.layout import BOARD_DISMISSED, Floats, new_board, padded
+from octcompat._engine.batch import WORK_PER_CALL, WORK_PER_THREAD, BatchPass, row_work
+from octcompat._engine.layout import BOARD_DISMISSED, Floats, aligned_empty, new_board, padded
 from octcompat._engine.network import Network, UniformSource
 from octcompat._engine.problem import History, Observer, Problem, Settings
 from octcompat._engine.records import NO_FLOATS, Descent, Visits
@@ -19,6 +19,7 @@ from octcompat._engine.threads import available_cores, run_parts, spinning_team
 _WORK_PER_VISIT = 2  # forward passes' worth, for the same time between returns to Python
 _WORK_SCORED_INSIDE = 8_000_000  # above this, an epoch is scored from Python, on threads
 _DRAWS_PER_CALL, _CALLS_PER_GROUP = 2**16, 16
+_MOST_IN_SNAPSHOTS, _SHARE_SCORED_ELSEWHERE = 2**17, 0.8
 VISITS_PER_REPORT = 500
 
 VisitReport = Callable[[int, float], None]
@@ -36,6 +37,7 @@ class _Descent:
         self.row_work = row_work(network.widths, network.activations)
         team = max(layer.team for layer in self.batch.plan.layers)
         self.team_size = min(team, settings.threads, available_cores()) if team > 1 else 1
+        self.has_spare_core = self.team_size == 1 and min(settings.threads, available_cores()) > 1
         self.overlaps = self.team_size == 1 and self.batch.blocks.runners > 1
         if self.team_size > 1:
             compiled.require("team.regroup", "team._do_share")
@@ -71,8 +73,33 @@ class _Descent:
         return result[0]
 
     def short_epochs(self, uniforms: Floats, totals: Floats) -> None:
-        """Run and score one epoch per row of `totals`, in one call."""
-        self._descend(Visits(0, self.rows, uniforms, len(totals), totals.reshape(-1)))
+        """Run and score one epoch per row of `totals`.
+
+        Another thread may score most of them, from snapshots, while this one does the rest.
+        """
+        count, size = len(totals), len(self.network.parameters)
+        snapshots, workspace = aligned_empty(count * size), self.batch.workspace
+        early = int(count * _SHARE_SCORED_ELSEWHERE)
+        if not (self.has_spare_core and early * self.rows * self.row_work >= 2 * WORK_PER_THREAD):
+            early = 0
+
+        def train(first: int, stop: int) -> None:
+            draws = uniforms[first * (self.rows - 1) :]
+            self._descend(Visits(0, self.rows, draws, stop - first, snapshots[first * size :]))
+
+        def finish(part: int, parts: int) -> None:
+            first, stop = (0, early) if part else (early, count)
+            if not part:
+                train(first, stop)
+            memory = self.batch.plan.new_memory() if part else workspace.memory
+            space = workspace._replace(
+                parameters=snapshots[first * size : stop * size], memory=memory
+            )
+            compiled.sgd.score_snapshots(space, self.batch.data, totals[first:stop].reshape(-1))
+
+        if early:
+            train(0, early)
+        run_parts(finish, 2 if early else 1)
 
     def long_epochs(self, uniforms: Floats, totals: Floats, report: VisitReport | None) -> None:
         """Likewise in pieces. Another thread scores a copy of each epoch while the next trains."""
@@ -122,6 +149,8 @@ def train(
     short = epoch_work < _WORK_SCORED_INSIDE and report is None
     calls = 1 if short else _CALLS_PER_GROUP if descent.overlaps and report is None else 0
     fitting = calls * min(WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), _DRAWS_PER_CALL // rows)
+    if short:
+        fitting = min(fitting, _MOST_IN_SNAPSHOTS // len(network.parameters))
     together = 1 if problem.l2 else max(1, fitting)  # an epoch's penalty needs that epoch's weights
     every = observer.every if observer else None
     means, done, diverged_at = np.empty((epochs, 2)), 0, None

@@ -18,7 +18,7 @@ from octcompat._engine.layout import Floats, Matrix
 @record_kernel
 def exp(values: Floats, out: Floats) -> None:
     whole = len(values) - len(values) % LANES
-    exponentiate(start_of(values), 1.0, start_of(out), whole)
+    exponentiate(start_of(values), 1.0, 0.0, start_of(out), whole)
     for place in range(whole, len(values)):
         out[place] = math.exp(values[place])
 

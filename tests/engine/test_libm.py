@@ -29,7 +29,7 @@ EDGES = [
 @record_kernel
 def both_ways(values: Floats, sign: float, shortcut: Floats, library: Floats) -> None:
     count = len(values)
-    libm.exponentiate(start_of(values), sign, start_of(shortcut), count)
+    libm.exponentiate(start_of(values), sign, 0.0, start_of(shortcut), count)
     for i, value in enumerate(values):
         shortcut[count + i] = libm.square(value)
         library[i], library[count + i] = libm.exp(sign * value), libm._pow(value, 2.0)

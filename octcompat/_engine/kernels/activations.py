@@ -7,13 +7,13 @@ import math
 
 from octcompat._engine.codes import Activation
 from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
-from octcompat._engine.kernels.libm import erfc, exp, exponentiate, square
+from octcompat._engine.kernels.libm import erfc, exponentiate, one_minus_squares
 from octcompat._engine.kernels.machine import at
 from octcompat._engine.kernels.simd import (
     LANES,
     clear_padding,
     copy_vector,
-    divide_vector,
+    divide_lanes,
     keep_where_positive,
     largest_by_vectors,
     multiply_vector,
@@ -23,7 +23,7 @@ from octcompat._engine.kernels.simd import (
 
 _ROOT_HALF = math.sqrt(0.5)
 _NORMAL_DENSITY_AT_ZERO = 0.3989422804014327
-_FEWEST_FOR_VECTORS = 16  # fewer exponentials are done sooner one by one
+_SKIP_ZEROS_FROM = 16
 _KSPARSE_KEPT = 25
 _NORM_FLOOR = 1e-8
 
@@ -39,6 +39,14 @@ def first_largest(values: Pointer, count: int) -> int:
 
 
 @subroutine
+def _largest(values: Pointer, count: int) -> float:
+    largest = values[0]
+    for j in range(1, count):
+        largest = values[j] if values[j] > largest else largest
+    return largest
+
+
+@subroutine
 def sigmoid_from(falling: float) -> float:
     """The sigmoid of z, given exp(-z)."""
     return 1.0 / (1.0 + falling)
@@ -47,35 +55,21 @@ def sigmoid_from(falling: float) -> float:
 @linked
 def softmax(z: Pointer, y: Pointer, rows: int, count: int, stride: int) -> float:
     """Fill `y`, which may be `z`, and return the sum that its first row was divided by."""
-    if rows == 1 and count < _FEWEST_FOR_VECTORS:
-        top = first_largest(z, count)  # exp(0) is known, and calling it costs a mispredicted branch
-        largest, total = z[top], 0.0
-        for other in range(count - 1):
-            j = other + (other >= top)
-            y[j] = exp(z[j] - largest)
-        y[top] = 1.0 + (largest - largest)
-        for j in range(count):
-            total += y[j]
-        for j in range(count):
-            y[j] /= total
-        return total
+    largest = total = 0.0
     for row in range(rows):  # the rows close up, so that no exponential is spent on padding
         source = at(z, row * stride)
-        if count >= LANES:
-            largest = largest_by_vectors(source, count)
-        else:
-            largest = source[first_largest(source, count)]
-        for j in range(0, stride, LANES):
+        largest = largest_by_vectors(source, count) if count >= LANES else _largest(source, count)
+        for j in range(0, stride if rows > 1 else 0, LANES):
             subtract_vector(at(source, j), largest, at(y, row * count + j))
-    exponentiate(y, 1.0, y, whole_vectors(rows * count))
-    total = 0.0
+    if rows > 1:
+        z, largest = y, 0.0
+    exponentiate(z, 1.0, -largest, y, rows * count)
     for row in range(rows - 1, -1, -1):
         source, total = at(y, row * count), 0.0
         for j in range(count):
             total += source[j]
         for j in range(stride - LANES, -1, -LANES):
-            divide_vector(at(source, j), total, at(y, row * stride + j))
-    clear_padding(y, rows, count, stride)
+            divide_lanes(at(source, j), total, at(y, row * stride + j), count - j)
     return total
 
 
@@ -98,27 +92,26 @@ def _exponential_family(
             copy_vector(at(y, row * stride + j), at(y, row * count + j))
     size = whole_vectors(rows * count)
     if code == Activation.SIGMOID:
-        exponentiate(y, -1.0, y, size)
+        exponentiate(y, -1.0, 0.0, y, size)
         for j in range(size):
             y[j] = value = sigmoid_from(y[j])
             slope[j] = value * (1.0 - value)
     elif code == Activation.ELU:
-        exponentiate(y, 1.0, slope, size)
+        exponentiate(y, 1.0, 0.0, slope, size)
         for j in range(size):
             z, rising = y[j], slope[j]
             y[j] = z if z >= 0.0 else rising - 1.0
             slope[j] = 1.0 if z >= 0.0 else rising
     else:  # tanh
-        exponentiate(y, 1.0, slope, size)
-        exponentiate(y, -1.0, y, size)
+        exponentiate(y, 1.0, 0.0, slope, size)
+        exponentiate(y, -1.0, 0.0, y, size)
         overflow = math.nan if keep_nan else math.inf  # nothing equals NaN
         for j in range(size):
             rising, falling = slope[j], y[j]
             value = (rising - falling) / (rising + falling)
             value = 1.0 if rising == overflow else value
             y[j] = -1.0 if falling == overflow else value
-        for j in range(size if with_slope else 0):
-            slope[j] = 1.0 - square(y[j])
+        one_minus_squares(y, slope, size if with_slope else 0)
     _spread(y, rows, count, stride)
     _spread(slope, rows if with_slope else 0, count, stride)
 
@@ -128,7 +121,7 @@ def _gelu(y: Pointer, slope: Pointer, count: int, stride: int, with_slope: bool)
     if with_slope:
         for j in range(stride):
             slope[j] = (-0.5 * y[j]) * y[j]
-        exponentiate(slope, 1.0, slope, stride)
+        exponentiate(slope, 1.0, 0.0, slope, stride)
     for j in range(count):
         z = y[j]
         tail = erfc(-z * _ROOT_HALF)
@@ -227,7 +220,7 @@ def differentiate(
             begin = row * stride
             along = 0.0
             for j in range(begin, begin + count):
-                if count < _FEWEST_FOR_VECTORS or g[j] != 0.0:  # cross entropy leaves just one
+                if count < _SKIP_ZEROS_FROM or g[j] != 0.0:  # cross entropy leaves just one
                     along += y[j] * g[j]
             if code == Activation.SOFTMAX:
                 for j in range(begin, begin + stride, LANES):

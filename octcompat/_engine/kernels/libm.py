@@ -8,6 +8,7 @@ tell. Fused multiply-adds serve only that test. Other C libraries are always cal
 """
 
 import decimal
+import functools
 import math
 from typing import Any
 
@@ -15,8 +16,8 @@ from llvmlite import ir
 from numba import types
 
 from octcompat._engine.compiler import POINTER, Pointer, linked, subroutine
-from octcompat._engine.kernels.machine import at, call, machine_code
-from octcompat._engine.kernels.simd import HAS_FMA, LANES, Vectors
+from octcompat._engine.kernels.machine import at, call, machine_code, variable
+from octcompat._engine.kernels.simd import HAS_FMA, IS_AVX512, LANES, Vectors
 from octcompat._engine.loader import ON_GLIBC
 
 _SHORTCUTS = ON_GLIBC and HAS_FMA
@@ -60,13 +61,33 @@ def _lowest_bit(builder: Any, bits: Any) -> Any:
 
 
 @subroutine
+def _other_square(value: float) -> float:
+    """`pow(value, 2)` is `value * value` or this, which is NaN if it might be anything."""
+    if not _SHORTCUTS:
+        return math.nan
+    rounded, in_range = value * value, (abs(value) < 1e15) & (abs(value) > 1e-15) | (value == 0.0)
+    return rounded + _fma(value, value, -rounded) * _STRETCH if in_range else math.nan
+
+
+@subroutine
 def square(value: float) -> float:
     """The C library's `pow(value, 2)`, which now and then differs from `value * value`."""
-    if _SHORTCUTS and (1e-15 < abs(value) < 1e15 or value == 0.0):
-        rounded = value * value
-        if rounded + _fma(value, value, -rounded) * _STRETCH == rounded:
-            return rounded
-    return float(_pow(value, 2.0))
+    return value * value if _other_square(value) == value * value else _pow(value, 2.0)
+
+
+@subroutine
+def one_minus_squares(source: Pointer, target: Pointer, size: int) -> None:
+    """The subtraction often rounds away the doubt about a square."""
+    for start in range(0, size, _CHUNK):
+        values, results, doubtful = at(source, start), at(target, start), 0
+        for j in range(min(_CHUNK, size - start)):
+            value = values[j]
+            results[j] = result = 1.0 - value * value
+            doubtful |= int(result != 1.0 - _other_square(value)) << j
+        while doubtful:
+            j = _lowest_bit(doubtful)
+            results[j] = 1.0 - _pow(values[j], 2.0)
+            doubtful &= doubtful - 1
 
 
 def _parts(exact: decimal.Decimal) -> tuple[float, float]:
@@ -74,17 +95,41 @@ def _parts(exact: decimal.Decimal) -> tuple[float, float]:
     return float(exact), float(_PRECISE.subtract(exact, decimal.Decimal(float(exact))))
 
 
-def _powers_of_two(simd: Vectors, steps: Any) -> list[Any]:
-    """Emit a look-up of the `_parts` of 2^(step / _STEPS), for each lane."""
+def _fused(simd: Vectors, *operands: Any) -> Any:
+    return call(simd.builder, f"llvm.fma.v{LANES}f64", simd.kind, *operands)
+
+
+def _table(steps: range) -> list[tuple[float, float]]:
+    root = _PRECISE.power(2, _PRECISE.divide(1, _STEPS))
+    return [_parts(_PRECISE.power(root, step)) for step in steps]
+
+
+def _powers_from_registers(simd: Vectors, bits: Any) -> list[Any]:
+    """Like `_powers_from_memory`. AVX-512 picks among 16 values, so two such picks are multiplied."""
+    builder, pick = simd.builder, "llvm.x86.avx512.vpermi2var.pd.512"
+    coarse, coarse_low, fine, fine_low = (
+        call(builder, pick, simd.kind, simd.kind(column[:LANES]), index, simd.kind(column[LANES:]))
+        for index, steps in (
+            (builder.lshr(bits, bits.type([4] * LANES)), range(0, _STEPS, 16)),
+            (bits, range(16)),
+        )
+        for column in zip(*_table(steps), strict=True)
+    )
+    high = builder.fmul(coarse, fine)
+    low = _fused(simd, coarse, fine, builder.fneg(high))
+    return [high, _fused(simd, coarse, fine_low, _fused(simd, coarse_low, fine, low))]
+
+
+def _powers_from_memory(simd: Vectors, bits: Any) -> list[Any]:
+    """Emit 2^(step / _STEPS) as the sum of two doubles, for the step in each lane's low bits."""
     builder = simd.builder
     if not (table := builder.module.globals.get("powers of two")):
-        root = _PRECISE.power(2, _PRECISE.divide(1, _STEPS))
-        values = [part for step in range(_STEPS) for part in _parts(_PRECISE.power(root, step))]
+        values = [part for parts in _table(range(_STEPS)) for part in parts]
         kind = ir.ArrayType(ir.DoubleType(), len(values))
         table = ir.GlobalVariable(builder.module, kind, "powers of two")
         table.initializer, table.global_constant, table.linkage = kind(values), True, "internal"
     first = builder.bitcast(table, ir.VectorType(ir.DoubleType(), 2).as_pointer())
-    found = [simd.kind(None)] * 2
+    steps, found = builder.and_(bits, bits.type([_STEPS - 1] * LANES)), [simd.kind(None)] * 2
     for lane in map(ir.IntType(32), range(LANES)):
         pair = builder.load(builder.gep(first, [builder.extract_element(steps, lane)]), align=8)
         for place, vector in enumerate(found):
@@ -93,20 +138,27 @@ def _powers_of_two(simd: Vectors, steps: Any) -> list[Any]:
     return found
 
 
-@machine_code(types.int64(POINTER, _FLOAT, POINTER))
-def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any:
-    """A vector of exp(sign·source). Doubtful lanes get their argument, and a bit in the result."""
+@machine_code(POINTER())
+def _room_for_a_chunk(builder: Any) -> Any:
+    room = variable(builder, ir.VectorType(ir.DoubleType(), _CHUNK)(ir.Undefined))
+    room.align = 64
+    return builder.bitcast(room, ir.DoubleType().as_pointer())
+
+
+@machine_code(types.int64(POINTER, _FLOAT, _FLOAT, POINTER, POINTER))
+def _exp_where_certain(
+    builder: Any, source: Any, sign: Any, offset: Any, target: Any, arguments: Any
+) -> Any:
+    """A vector of `exponentiate`, which keeps its arguments. Doubtful lanes have bits in the result."""
     simd, add, subtract = Vectors(builder), builder.fadd, builder.fsub
-    integers = ir.VectorType(ir.IntType(64), LANES)
+    integers, fma = ir.VectorType(ir.IntType(64), LANES), functools.partial(_fused, simd)
 
     def constant(value: float) -> Any:
         return simd.kind([float(value)] * LANES)
 
-    def fma(*operands: Any) -> Any:
-        return call(builder, f"llvm.fma.v{LANES}f64", simd.kind, *operands)
-
     # x = k·ln 2 / _STEPS + r, so exp(x) = 2^(k / _STEPS)·(1 + rise)
-    x = builder.fmul(simd.load(source, 0), simd.repeat(sign))
+    x = fma(simd.load(source, 0), simd.repeat(sign), simd.repeat(offset))
+    simd.store(x, arguments, 0)
     shifted = fma(x, constant(_STEPS / math.log(2)), constant(_ROUNDER))
     k, r = subtract(shifted, constant(_ROUNDER)), x
     for part in _parts(_PRECISE.ln(2)):
@@ -118,11 +170,11 @@ def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any
     )
     rise = fma(squared, fma(squared, upper, lower), r)
 
-    # Rounding r, rise and tail, and leaving out low·rise and the series' end, costs under
-    # 0.004 ulp in all. The margin has 0.0046 to spare.
+    # Rounding r, rise and tail, and leaving out the series' end, costs under 0.004 ulp in all.
+    # The margin has 0.0046 to spare.
     bits = builder.bitcast(shifted, integers)
-    high, low = _powers_of_two(simd, builder.and_(bits, integers([_STEPS - 1] * LANES)))
-    tail = fma(high, rise, low)
+    high, low = (_powers_from_registers if IS_AVX512 else _powers_from_memory)(simd, bits)
+    tail = fma(high, rise, fma(low, r, low))
     rounded = add(high, tail)
     stretched = fma(add(subtract(high, rounded), tail), constant(_STRETCH), rounded)
     in_range = builder.fcmp_ordered("<", builder.fmul(x, x), constant(700**2))
@@ -131,22 +183,26 @@ def _exp_where_certain(builder: Any, source: Any, sign: Any, target: Any) -> Any
     whole = builder.lshr(bits, integers([_STEPS.bit_length() - 1] * LANES))
     exponent = builder.shl(whole, integers([52] * LANES))
     scaled = builder.bitcast(builder.add(builder.bitcast(rounded, integers), exponent), simd.kind)
-    simd.store(builder.select(certain, scaled, x), target, 0)
+    simd.store(scaled, target, 0)
     return builder.zext(builder.not_(builder.bitcast(certain, ir.IntType(LANES))), ir.IntType(64))
 
 
 @linked
-def exponentiate(source: Pointer, sign: float, target: Pointer, size: int) -> None:
-    """target = exp(sign·source), for whole vectors. The two may be the same."""
+def exponentiate(source: Pointer, sign: float, offset: float, target: Pointer, size: int) -> None:
+    """target = exp(sign·source + offset). The two may be the same, and must hold whole vectors."""
     if not _SHORTCUTS:
         for j in range(size):
-            target[j] = exp(sign * source[j])
+            target[j] = exp(sign * source[j] + offset)
         return
+    arguments = _room_for_a_chunk()
     for start in range(0, size, _CHUNK):
-        doubtful = 0
-        for j in range(start, min(start + _CHUNK, size), LANES):
-            doubtful |= _exp_where_certain(at(source, j), sign, at(target, j)) << (j - start)
+        values, results = at(source, start), at(target, start)
+        count, doubtful = min(_CHUNK, size - start), 0
+        for j in range(0, count, LANES):
+            vector = at(values, j), sign, offset, at(results, j), at(arguments, j)
+            doubtful |= _exp_where_certain(*vector) << j
+        doubtful &= ~(-2 << (count - 1))
         while doubtful:
-            j = start + _lowest_bit(doubtful)
-            target[j] = exp(target[j])
+            j = _lowest_bit(doubtful)
+            results[j] = exp(arguments[j])
             doubtful &= doubtful - 1

@@ -23,16 +23,16 @@ from octcompat._engine.kernels.machine import (
 from octcompat._engine.kernels.team import is_shared, regroup, row_list, share_return, share_visit
 from octcompat._engine.kernels.vectors import finite_run
 from octcompat._engine.kernels.visit import (
-    ROWS_AT_ONCE,
     Return,
     Visit,
     pass_back,
     update_and_apply,
 )
-from octcompat._engine.layout import ALIGNMENT, Integers
+from octcompat._engine.layout import ALIGNMENT, Floats, Integers
 from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Workspace
 
 _PREFETCH_AHEAD = 6
+_FEW_ROWS, _FEW_COLUMNS = 16, 8  # of a matrix in which finding rows to skip does not pay
 _SCORING = int(Stage.FORWARD | Stage.LOSS | Stage.TOTAL | Stage.RESTART)
 
 
@@ -97,14 +97,18 @@ def _backward(workspace: Workspace, counting: IndexPointer, turn: Turn) -> None:
             below, count = layer_at(layers, index - 1), 0
             inputs = at(memory, below.y + now * below.stride)
             # A rectifier that gave 0 takes no gradient.
-            for_all = below.activation != Activation.RELU or layer.inputs <= ROWS_AT_ONCE
+            for_all = (
+                below.activation != Activation.RELU
+                or layer.inputs <= _FEW_ROWS
+                or layer.neurons <= _FEW_COLUMNS
+            )
             for k in range(0 if for_all else layer.inputs):
                 turn.listed[count] = k
                 count += inputs[k] > 0.0
             job = Return(
-                at(parameters, layer.weights), stride, delta,
+                at(parameters, layer.weights), stride, layer.neurons, delta,
                 at(memory, below.delta + now * below.stride), counting if for_all else turn.listed,
-                layer.inputs if for_all else count, False,
+                layer.inputs if for_all else count, for_all, False,
             )  # fmt: skip
             if is_shared(turn.board, layer.team):
                 share_return(turn.board, job, layer.inputs)
@@ -154,15 +158,14 @@ def descend(
 ) -> float:
     """Make the visits, as the leader of the team whose board is given. X has contiguous rows.
 
-    A scored epoch's hits are NaN once the fit has diverged. Returns the running loss plus the
-    unweighted losses met on the way, if asked for.
+    Returns the running loss plus the unweighted losses met on the way, if asked for.
     """
     parameter_count, inputs, board = len(workspace.parameters), data.X.shape[1], start_of(team)
     space, rows = with_pointers(workspace), with_pointers(data)
     rate, shrink, bias_shrink, order, counting, spare = with_pointers(descent)
-    start, stop, uniforms, scored_epochs, totals, with_loss, running_loss = with_pointers(visits)
+    start, stop, uniforms, epochs, snapshots, with_loss, running_loss = with_pointers(visits)
     last, listed = layer_at(space.layers, space.depth - 1), row_list(board, 0)
-    for epoch in range(max(1, scored_epochs)):
+    for epoch in range(max(1, epochs)):
         if start == 0:
             _shuffle(order, rows.rows, at(uniforms, epoch * (rows.rows - 1)))
         _begin_visits(space, board, spare)
@@ -186,10 +189,25 @@ def descend(
             _backward(space, counting, turn)
             old_sample, now = sample, 1 - now
         _end_visits(space, board, spare)
-        if scored_epochs:
-            sums = at(totals, 2 * epoch)
-            scoring = Sweep(_SCORING, 0, rows.rows, 0, space.depth, 1.0)
-            sweep_alone(space, rows, Results(sums, order, sums), scoring)
-            if not finite_run(space.parameters, 1, parameter_count):
-                sums[1] = math.nan
+        for j in range(parameter_count if epochs else 0):
+            snapshots[epoch * parameter_count + j] = space.parameters[j]
     return float(running_loss)
+
+
+@record_kernel
+def score_snapshots(workspace: Workspace, data: Data, totals: Floats) -> None:
+    """The `Results.totals` of each of several sets of parameters. Hits are NaN if one has diverged."""
+    (layers, depth, snapshots, memory, block_rows), rows = (
+        with_pointers(workspace),
+        with_pointers(data),
+    )
+    epochs = len(totals) // 2
+    for epoch in range(epochs):
+        size = len(workspace.parameters) // epochs
+        space = Workspace(layers, depth, at(snapshots, epoch * size), memory, block_rows)
+        sums = at(start_of(totals), 2 * epoch)
+        sweep_alone(
+            space, rows, Results(sums, layers, sums), Sweep(_SCORING, 0, rows.rows, 0, depth, 1.0)
+        )
+        if not finite_run(space.parameters, 1, size):
+            sums[1] = math.nan

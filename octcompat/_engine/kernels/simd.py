@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -15,6 +15,7 @@ from octcompat._engine.numba_internals import at, call, loop, machine_code, vari
 
 LANES = lanes()
 HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
+IS_AVX512 = LANES == 8 and "+avx512f" in cpu_features()
 SQUARE = 4  # the side of a block that is transposed in registers
 
 _INT = ir.IntType(64)
@@ -40,11 +41,13 @@ class Vectors:
     def store(self, value: Any, pointer: Any, vector: int) -> None:
         self.builder.store(value, self._address(pointer, vector), align=8)
 
+    def only(self, vector: Any, wanted: Any) -> Any:
+        """Zero the other lanes. The fence prevents a masked store, which is slow on AMD."""
+        kept = self.builder.select(wanted, vector, self.kind(None))
+        return call(self.builder, f"llvm.arithmetic.fence.v{self.kind.count}f64", self.kind, kept)
+
     def keep(self, pointer: Any, wanted: Any) -> None:
-        """Zero a vector's other lanes. The fence prevents a masked store, which is slow on AMD."""
-        kept = self.builder.select(wanted, self.load(pointer, 0), self.kind(None))
-        fence = f"llvm.arithmetic.fence.v{self.kind.count}f64"
-        self.store(call(self.builder, fence, self.kind, kept), pointer, 0)
+        self.store(self.only(self.load(pointer, 0), wanted), pointer, 0)
 
     def repeat(self, scalar: Any) -> Any:
         first = self.builder.insert_element(self.kind(ir.Undefined), scalar, ir.IntType(32)(0))
@@ -52,15 +55,23 @@ class Vectors:
         return self.builder.shuffle_vector(first, first, lane_zero)
 
     def transposed(self, square: list[Any]) -> list[Any]:
-        rows, places = list(square), ir.VectorType(ir.IntType(32), SQUARE)
-        for pairs, picks in (
-            (((0, 1), (2, 3)), ([0, 4, 2, 6], [1, 5, 3, 7])),
-            (((0, 2), (1, 3)), ([0, 1, 4, 5], [2, 3, 6, 7])),
-        ):
-            for a, b in pairs:
-                mixed = [self.builder.shuffle_vector(rows[a], rows[b], places(p)) for p in picks]
-                rows[a], rows[b] = mixed
+        """Of as many vectors as a power of two. Longer vectors hold squares side by side."""
+        rows, lanes = list(square), self.kind.count
+        for bit in (1 << power for power in range(len(rows).bit_length() - 1)):
+            lower = [lanes + lane - bit if lane & bit else lane for lane in range(lanes)]
+            upper = [place + bit for place in lower]
+            for a in (row for row in range(len(rows)) if not row & bit):
+                pair = rows[a], rows[a + bit]
+                rows[a], rows[a + bit] = self.shuffled(*pair, lower), self.shuffled(*pair, upper)
         return rows
+
+    def shuffled(self, first: Any, second: Any, places: Sequence[int]) -> Any:
+        indices = ir.VectorType(ir.IntType(32), len(places))(list(places))
+        return self.builder.shuffle_vector(first, second, indices)
+
+    def side_by_side(self, parts: list[Any]) -> Any:
+        """One vector, from itself or from its two halves."""
+        return self.shuffled(parts[0], parts[-1], range(self.kind.count))
 
     def lanes_that_are(self, comparison: str, number: Any) -> Any:
         places = self.kind([float(lane) for lane in range(self.kind.count)])
@@ -105,17 +116,19 @@ def keep_where_positive(builder: Any, values: Any, signs: Any) -> None:
     simd.keep(values, builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None)))
 
 
-def _with_scalar(operation: str) -> Any:
-    def combine(builder: Any, source: Any, scalar: Any, target: Any) -> None:
-        simd = Vectors(builder)
-        simd.store(
-            getattr(builder, operation)(simd.load(source, 0), simd.repeat(scalar)), target, 0
-        )
-
-    return machine_code(types.void(POINTER, types.float64, POINTER))(combine)
+@machine_code(types.void(POINTER, types.float64, POINTER))
+def subtract_vector(builder: Any, source: Any, scalar: Any, target: Any) -> None:
+    simd = Vectors(builder)
+    simd.store(builder.fsub(simd.load(source, 0), simd.repeat(scalar)), target, 0)
 
 
-subtract_vector, divide_vector = _with_scalar("fsub"), _with_scalar("fdiv")
+@machine_code(types.void(POINTER, types.float64, POINTER, types.int64))
+def divide_lanes(builder: Any, source: Any, divisor: Any, target: Any, count: Any) -> None:
+    """The lanes from `count` on become zero."""
+    simd = Vectors(builder)
+    wanted = simd.lanes_that_are("<", count)
+    values = simd.only(simd.load(source, 0), wanted)  # the others might be slow subnormal numbers
+    simd.store(simd.only(builder.fdiv(values, simd.repeat(divisor)), wanted), target, 0)
 
 
 @machine_code(types.void(POINTER, POINTER))

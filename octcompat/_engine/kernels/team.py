@@ -15,7 +15,6 @@ from octcompat._engine.compiler import (
 )
 from octcompat._engine.kernels.machine import at, start_of
 from octcompat._engine.kernels.visit import (
-    ROWS_AT_ONCE,
     Return,
     Visit,
     pass_back,
@@ -27,7 +26,7 @@ from octcompat._engine.numba_internals import record_reader, write_record
 
 # Places on the board. The job is a `Return` through a matrix of so many rows, or else a `Visit`.
 _SIZE, _WIDEST, _RETURN_ROWS, _JOB = 0, 1, 16, 17
-_ROWS_DONE, _ROWS_PER_HANDOVER = ALIGNMENT, 4 * ROWS_AT_ONCE  # the first is after a member's state
+_ROWS_DONE, _ROWS_PER_HANDOVER = ALIGNMENT, 48  # the first is after a member's state
 _IDLE, _POSTED, _BEGUN = 0, 1, 2
 _read_visit, _read_return = (record_reader(machine_type(job)) for job in (Visit, Return))
 
@@ -103,7 +102,10 @@ def _return_share(board: IndexPointer, member: int) -> None:
         listed, count = at(whole.listed, done), min(_ROWS_PER_HANDOVER, whole.rows - done)
         if member:
             wait_until(at(_state(board, member - 1), _ROWS_DONE), done + count)
-        pass_back(Return(matrix, columns, deltas, whole.outputs, listed, count, member > 0))
+        share = Return(
+            matrix, columns, columns, deltas, whole.outputs, listed, count, whole.is_whole, member > 0
+        )  # fmt: skip
+        pass_back(share)
         announce(at(_state(board, member), _ROWS_DONE), done + count)
 
 

@@ -18,7 +18,8 @@ from octcompat._engine.kernels.simd import LANES, SQUARE, Vectors
 
 _INT = ir.IntType(64)
 _STRIP_VECTORS = 8
-ROWS_AT_ONCE = 3 * SQUARE  # going backward: enough sums to hide the latency of an addition
+# Going backward: enough sums to hide the latency of an addition, with a register for each row.
+ROWS_AT_ONCE = 12 // LANES * LANES
 _SKIP_ZEROS_FROM_WIDTH = 32  # below this, finding the zeros costs more than using them
 
 
@@ -46,10 +47,12 @@ class Return(NamedTuple):
 
     matrix: Pointer
     width: int
+    columns: int  # the rest of the width is zeros
     deltas: Pointer
     outputs: Pointer
     listed: IndexPointer
     rows: int
+    is_whole: bool  # the list skips no row
     resumes: bool  # the sums go on from `outputs`
 
 
@@ -124,36 +127,56 @@ def update_and_apply(visit: Visit, listed: IndexPointer) -> None:
         column += vectors * LANES
 
 
+def _emit_rows(builder: Any, job: Any, rows: list[Any], totals: list[Any]) -> None:
+    """Add to a vector of sums for each `LANES` rows."""
+    simd, narrow = Vectors(builder), Vectors(builder, SQUARE)
+    starts = [simd.row(job.matrix, row, job.width) for row in rows]
+    with simd.loop(
+        builder.udiv(builder.add(job.columns, _INT(SQUARE - 1)), _INT(SQUARE))
+    ) as square:
+        column = builder.mul(square.index, _INT(SQUARE))
+        deltas, *parts = (narrow.load(builder.gep(p, [column]), 0) for p in (job.deltas, *starts))
+        for low, total in zip(range(0, ROWS_AT_ONCE, LANES), totals, strict=True):
+            weights = (
+                simd.side_by_side(parts[low + i : low + LANES : SQUARE]) for i in range(SQUARE)
+            )
+            terms = [builder.fmul(row, simd.side_by_side([deltas])) for row in weights]
+            for term in simd.transposed(terms):
+                builder.store(builder.fadd(builder.load(total), term), total)
+
+
 @machine_code(types.void(machine_type(Return)))
 def _multiply_rows(builder: Any, job: Any) -> None:
-    simd, last = Vectors(builder, SQUARE), builder.sub(job.rows, _INT(1))
+    simd, last = Vectors(builder), builder.sub(job.rows, _INT(1))
     with simd.loop(builder.sdiv(builder.add(last, _INT(ROWS_AT_ONCE)), _INT(ROWS_AT_ONCE))) as turn:
-        groups = []
-        for low in range(0, ROWS_AT_ONCE, SQUARE):
-            rows = []
-            for i in range(low, low + SQUARE):  # past the end, the last row is repeated
-                place = builder.add(builder.mul(turn.index, _INT(ROWS_AT_ONCE)), _INT(i))
-                place = builder.select(builder.icmp_signed("<", place, last), place, last)
-                rows.append(builder.load(builder.gep(job.listed, [place])))
-            groups.append((rows, simd.accumulator(simd.kind(None))))
+        first = builder.mul(turn.index, _INT(ROWS_AT_ONCE))
+        rows = []
+        for i in range(ROWS_AT_ONCE):  # past the end, the last row is repeated
+            place = builder.add(first, _INT(i))
+            place = builder.select(builder.icmp_signed("<", place, last), place, last)
+            rows.append(builder.load(builder.gep(job.listed, [place])))
+        groups = [rows[low : low + LANES] for low in range(0, ROWS_AT_ONCE, LANES)]
+        totals = [simd.accumulator(simd.kind(None)) for _ in groups]
         with builder.if_then(job.resumes):
-            for rows, total in groups:
+            for group, total in zip(groups, totals, strict=True):
                 sums = simd.kind(None)
-                for lane, row in enumerate(rows):
+                for lane, row in enumerate(group):
                     value = builder.load(builder.gep(job.outputs, [row]))
                     sums = builder.insert_element(sums, value, _INT(lane))
                 builder.store(sums, total)
-        with simd.loop(builder.udiv(job.width, _INT(SQUARE))) as square:
-            deltas = simd.load(simd.row(job.deltas, square.index, _INT(SQUARE)), 0)
-            columns = simd.row(job.matrix, square.index, _INT(SQUARE))
-            for rows, total in groups:
-                weights = [simd.load(simd.row(columns, row, job.width), 0) for row in rows]
-                for term in simd.transposed([builder.fmul(row, deltas) for row in weights]):
-                    builder.store(builder.fadd(builder.load(total), term), total)
-        for rows, total in groups:
-            for lane, row in enumerate(rows):
-                value = builder.extract_element(builder.load(total), _INT(lane))
-                builder.store(value, builder.gep(job.outputs, [row]))
+        _emit_rows(builder, job, rows, totals)
+        with builder.if_else(job.is_whole) as (by_vectors, one_by_one):
+            with by_vectors:  # which the next loads need not wait for
+                for number, total in enumerate(totals):
+                    count = builder.sub(builder.sub(job.rows, first), _INT(number * LANES))
+                    with builder.if_then(builder.icmp_signed(">", count, _INT(0))):
+                        sums = simd.only(builder.load(total), simd.lanes_that_are("<", count))
+                        simd.store(sums, builder.gep(job.outputs, [rows[0]]), number)
+            with one_by_one:
+                for group, total in zip(groups, totals, strict=True):
+                    for lane, row in enumerate(group):
+                        value = builder.extract_element(builder.load(total), _INT(lane))
+                        builder.store(value, builder.gep(job.outputs, [row]))
 
 
 @linked
