@@ -40,9 +40,9 @@ class _Objective:
         shares = problem.shares()
         self.batch = BatchPass(network, problem, threads, shares)
         self.divisor = len(problem.X) if shares is None else 1
-        places = network.places()
-        direction, trial_gradient = np.zeros((2, len(places)))
-        self.line = Line(network.parameters[places], direction, trial_gradient, places)
+        point = network.in_order()
+        others = np.zeros((3, len(point)))
+        self.line = Line(point, others[0], others[1], others[2], self.batch.plan.table)
         # An overflowing tanh steers Octave's line search, so its NaN is kept while it does no harm.
         self.keep_nan = True
         self._differentiate = self.batch.differentiator(1 / self.divisor, keep_nan=True)
@@ -110,7 +110,7 @@ class _Descent:
         # As in Octave, the slot is overwritten even if the pair is then rejected.
         slot = (self.newest + 1) % capacity
         curvature, change_squared, self.largest_gradient, largest_step = compiled.vectors.advance(
-            objective.line, self.gradient, objective.network.parameters, self.ring, slot
+            objective.line, self.gradient, self.ring, slot
         )
         if change_squared > 0 and curvature > _LEAST_CURVATURE * change_squared:
             self.ring.inverse_curvatures[slot] = 1 / curvature
@@ -147,7 +147,8 @@ def train(
         trial = descent.search(slope) if slope != 0 else None
         if trial is None:
             criterion = SEARCH_FAILED if slope != 0 else GRADIENT_REACHED
-            network.parameters[objective.line.places] = objective.line.point
+            line = objective.line._replace(direction=np.full_like(objective.line.point, -0.0))
+            compiled.vectors.move(line, 1.0, network.parameters)  # adding -0 changes no bit
         elif (trial := objective.settle(trial)) is None:
             criterion = DIVERGED
         else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from octcompat._engine import compiled
 from octcompat._engine.codes import Activation
-from octcompat._engine.layout import Floats, Integers, aligned_zeros, padded, weight_offsets
+from octcompat._engine.layout import Floats, aligned_zeros, padded, weight_offsets
 
 _RECTIFIERS = (Activation.RELU, Activation.LRELU, Activation.ELU, Activation.GELU)
 
@@ -97,11 +97,9 @@ class Network:
         """Copies of each layer's [W b]."""
         return [self.matrix(layer, vector).copy() for layer in range(len(self.activations))]
 
-    def places(self) -> Integers:
-        """Where the parameters are, in Octave's order: by layer, by neuron, weights then bias."""
-        return np.concatenate(
-            self.matrices(np.arange(len(self.parameters))), axis=None, dtype=np.int64
-        )
+    def in_order(self) -> Floats:
+        """The parameters in Octave's order: by layer, by neuron, weights then bias."""
+        return np.concatenate(list(map(self.matrix, range(len(self.activations)))), axis=None)
 
     def penalty(self, l2: float, gradient: Floats | None = None, biases: bool = False) -> float:
         """l2/2 times the sum of squared weights, by default without the biases.

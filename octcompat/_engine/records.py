@@ -80,8 +80,9 @@ class Line(NamedTuple):
 
     point: Floats
     direction: Floats
+    trial: Floats
     trial_gradient: Floats
-    places: Integers  # of each in the network's parameters
+    layers: Integers  # the plan's table
 
 
 class Ring(NamedTuple):

@@ -18,6 +18,7 @@ HAS_FMA = not {"+fma", "+neon"}.isdisjoint(cpu_features())
 IS_AVX512 = LANES == 8 and "+avx512f" in cpu_features()
 SQUARE = 4  # the side of a block that is transposed in registers
 
+_TRANSPOSED_AT_ONCE = 32  # columns
 _INT = ir.IntType(64)
 
 
@@ -69,9 +70,10 @@ class Vectors:
         indices = ir.VectorType(ir.IntType(32), len(places))(list(places))
         return self.builder.shuffle_vector(first, second, indices)
 
-    def side_by_side(self, parts: list[Any]) -> Any:
-        """One vector, from itself or from its two halves."""
-        return self.shuffled(parts[0], parts[-1], range(self.kind.count))
+    def stacked(self, rows: list[Any]) -> list[Any]:
+        """`SQUARE` whole vectors, from a vector of `SQUARE` lanes for each lane of ours."""
+        pairs = zip(rows[:SQUARE], rows[-SQUARE:], strict=True)
+        return [self.shuffled(*halves, range(self.kind.count)) for halves in pairs]
 
     def lanes_that_are(self, comparison: str, number: Any) -> Any:
         places = self.kind([float(lane) for lane in range(self.kind.count)])
@@ -168,27 +170,32 @@ def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
 
 
 @machine_code(types.void(POINTER, types.int64, POINTER, types.int64))
-def _transpose_square(builder: Any, source: Any, step: Any, target: Any, target_step: Any) -> None:
-    simd = Vectors(builder, SQUARE)
-    rows = [simd.load(simd.row(source, _INT(i), step), 0) for i in range(SQUARE)]
-    for i, row in enumerate(simd.transposed(rows)):
-        simd.store(row, simd.row(target, _INT(i), target_step), 0)
+def _transpose_block(builder: Any, source: Any, step: Any, target: Any, target_step: Any) -> None:
+    """`ALIGNMENT` rows of `SQUARE` columns, so that whole cache lines are written."""
+    simd, narrow = Vectors(builder), Vectors(builder, SQUARE)
+    parts = [narrow.load(simd.row(source, _INT(i), step), 0) for i in range(ALIGNMENT)]
+    for vector, low in enumerate(range(0, ALIGNMENT, LANES)):
+        for j, column in enumerate(simd.transposed(simd.stacked(parts[low : low + LANES]))):
+            simd.store(column, simd.row(target, _INT(j), target_step), vector)
 
 
 @linked
 def transpose(
     source: Pointer, step: int, rows: int, columns: int, target: Pointer, target_step: int
 ) -> None:
-    """The steps are from one row to the next."""
-    for i in range(0, rows, ALIGNMENT):  # so that whole cache lines are written
-        whole = columns & -SQUARE if i + ALIGNMENT <= rows else 0
-        for j in range(0, whole, SQUARE):
-            for k in i, i + SQUARE:
-                square = at(source, k * step + j)
-                _transpose_square(square, step, at(target, j * target_step + k), target_step)
-        for j in range(whole, columns):
-            for k in range(i, min(i + ALIGNMENT, rows)):
-                target[j * target_step + k] = source[k * step + j]
+    """The steps are from one row to the next. The two matrices must not overlap."""
+    if rows < ALIGNMENT or columns < SQUARE:
+        for i in range(rows):
+            for j in range(columns):
+                target[j * target_step + i] = source[i * step + j]
+        return
+    for low in range(0, columns, _TRANSPOSED_AT_ONCE):
+        for row in range(0, rows, ALIGNMENT):
+            i = min(row, rows - ALIGNMENT)  # the last blocks overlap their neighbours
+            for column in range(low, min(low + _TRANSPOSED_AT_ONCE, columns), SQUARE):
+                j = min(column, columns - SQUARE)
+                block = at(source, i * step + j)
+                _transpose_block(block, step, at(target, j * target_step + i), target_step)
 
 
 @subroutine

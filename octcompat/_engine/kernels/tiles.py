@@ -17,7 +17,8 @@ from octcompat._engine.layout import TILE_ROWS
 
 TILE_VECTORS = LANES // 2  # AVX-512 also has twice the registers
 FLAT_VECTORS = (8, 3, 2, 1)
-FEWEST_STRIP_VECTORS, MOST_STRIP_VECTORS = 3, 48 // LANES
+FEWEST_STRIP_VECTORS, MOST_STRIP_VECTORS = 3, {4: 12, 8: 8}[LANES]
+_ROWS_FETCHED = TILE_VECTORS - 1  # of the next band, by each tile
 
 _INT = ir.IntType(64)
 
@@ -102,14 +103,16 @@ def _emit_tiles(
         odd = builder.urem(product.depth, _INT(unrolled))
         with simd.loop(odd) as single:
             add_terms(band, columns, single.index, sums)
-        # Each tile fetches one row of the next band.
-        ahead = builder.urem(tile.index, _INT(height))
-        coming = simd.row(band, builder.add(ahead, _INT(height)), left.row_step)
-        coming = simd.row(coming, builder.urem(ahead, _INT(unrolled)), left.column_step)
+        coming = []
+        for number in range(_ROWS_FETCHED if unrolled > 1 else 0):
+            ahead = builder.add(builder.mul(tile.index, _INT(_ROWS_FETCHED)), _INT(number))
+            ahead = builder.urem(ahead, _INT(height))
+            row = simd.row(band, builder.add(ahead, _INT(height)), left.row_step)
+            coming.append(simd.row(row, builder.urem(ahead, _INT(unrolled)), left.column_step))
         with simd.loop(builder.udiv(product.depth, _INT(unrolled))) as turn:
             step = builder.add(builder.mul(turn.index, _INT(unrolled)), odd)
-            if unrolled > 1:
-                emit_prefetch(builder, simd.row(coming, step, left.column_step))
+            for row in coming:
+                emit_prefetch(builder, simd.row(row, step, left.column_step))
             for more in range(unrolled):
                 add_terms(band, columns, builder.add(step, _INT(more)), sums)
         _store_sums(simd, here, places, sums)

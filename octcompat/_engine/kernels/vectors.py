@@ -3,7 +3,8 @@
 import math
 
 from octcompat._engine.compiler import Pointer, record_kernel, subroutine
-from octcompat._engine.kernels.machine import at, start_of
+from octcompat._engine.kernels.machine import LAYER_FIELDS, at, layer_at, start_of
+from octcompat._engine.kernels.simd import transpose
 from octcompat._engine.layout import Floats, Matrix
 from octcompat._engine.records import Line, Ring
 
@@ -12,10 +13,10 @@ _COPY_BLOCK = 8  # neurons at a time, so that whole cache lines are written
 
 @subroutine
 def finite_run(values: Pointer, step: int, count: int) -> bool:
-    finite = True
-    for j in range(count):
-        finite &= abs(values[j * step]) < math.inf
-    return finite
+    finite = 0
+    for j in range(count):  # counting is several times as fast as `and` on AVX-512
+        finite += abs(values[j * step]) < math.inf
+    return finite == count
 
 
 @record_kernel
@@ -59,22 +60,36 @@ def add_ridge(weights: Floats, l2: float, gradient: Floats) -> float:
     return total
 
 
+@subroutine
+def _reorder(line: Line, ordered: Floats, padded: Floats, to_padded: bool) -> None:
+    """Copy between Octave's order and the layout of a network's parameters."""
+    plain = start_of(ordered)
+    for index in range(len(line.layers) // LAYER_FIELDS):
+        layer = layer_at(start_of(line.layers), index)
+        block, span = at(start_of(padded), layer.weights), layer.inputs + 1
+        if to_padded:
+            transpose(plain, span, layer.neurons, span, block, layer.stride)
+        else:
+            transpose(block, layer.stride, span, layer.neurons, plain, span)
+        plain = at(plain, span * layer.neurons)
+
+
 @record_kernel
 def move(line: Line, step: float, parameters: Floats) -> None:
-    """Put `point + step * direction` at its places in the parameter vector."""
-    point, direction, _, places = line
-    target, place = start_of(parameters), start_of(places)
+    """Make `point + step * direction` the trial, and the network's parameters."""
+    point, direction, trial, _, _ = line
     for i in range(len(point)):
-        target[place[i]] = point[i] + step * direction[i]
+        trial[i] = point[i] + step * direction[i]
+    _reorder(line, trial, parameters, True)
 
 
 @record_kernel
 def gather_gradient(line: Line, padded: Floats) -> float:
     """Collect the trial's gradient in Octave's order, and return its slope along the line."""
-    _, direction, gradient, places = line
-    source, place, slope = start_of(padded), start_of(places), 0.0
+    _, direction, _, gradient, _ = line
+    _reorder(line, gradient, padded, False)
+    slope = 0.0
     for i in range(len(gradient)):
-        gradient[i] = source[place[i]]
         slope += gradient[i] * direction[i]
     return slope
 
@@ -118,18 +133,17 @@ def quasi_newton_direction(
 
 @record_kernel
 def advance(
-    line: Line, gradient: Floats, parameters: Floats, ring: Ring, slot: int
+    line: Line, gradient: Floats, ring: Ring, slot: int
 ) -> tuple[float, float, float, float]:
-    """Move to the point in `parameters`, keeping the step s and the gradient's change y.
+    """Move to the trial, keeping the step s and the gradient's change y.
 
     Returns s·y, y·y, and the largest magnitudes in the new gradient and in s.
     """
-    point, _, new_gradient, places = line
-    source, place, size = start_of(parameters), start_of(places), len(point)
+    (point, _, trial, new_gradient, _), size = line, len(gradient)
     step, change = at(start_of(ring.steps), slot * size), at(start_of(ring.changes), slot * size)
     curvature = change_squared = largest_gradient = largest_step = 0.0
     for i in range(size):
-        new, slope = source[place[i]], new_gradient[i]
+        new, slope = trial[i], new_gradient[i]
         s, y = new - point[i], slope - gradient[i]
         step[i], change[i], point[i], gradient[i] = s, y, new, slope
         curvature += s * y

@@ -137,10 +137,11 @@ def _emit_rows(builder: Any, job: Any, rows: list[Any], totals: list[Any]) -> No
         column = builder.mul(square.index, _INT(SQUARE))
         deltas, *parts = (narrow.load(builder.gep(p, [column]), 0) for p in (job.deltas, *starts))
         for low, total in zip(range(0, ROWS_AT_ONCE, LANES), totals, strict=True):
-            weights = (
-                simd.side_by_side(parts[low + i : low + LANES : SQUARE]) for i in range(SQUARE)
+            weights, factors = (
+                simd.stacked(parts[low : low + LANES]),
+                simd.stacked([deltas] * LANES),
             )
-            terms = [builder.fmul(row, simd.side_by_side([deltas])) for row in weights]
+            terms = list(map(builder.fmul, weights, factors))
             for term in simd.transposed(terms):
                 builder.store(builder.fadd(builder.load(total), term), total)
 
