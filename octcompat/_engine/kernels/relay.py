@@ -11,14 +11,15 @@ from octcompat._engine.codes import FIRST_BLOCK_ONLY, Stage
 from octcompat._engine.compiler import IndexPointer, linked, machine_type, record_kernel, subroutine
 from octcompat._engine.kernels.batch import LAP, Baton, sweep_rows, transpose_weights
 from octcompat._engine.kernels.machine import at, start_of, with_pointers
-from octcompat._engine.kernels.waiting import announce, observe, replace, wait, wait_until
+from octcompat._engine.kernels.waiting import announce, count_up, observe, replace, wait, wait_until
 from octcompat._engine.layout import ALIGNMENT, MOST_RUNNERS, RELAY_PROGRESS, Integers
 from octcompat._engine.numba_internals import record_reader, write_record
 from octcompat._engine.records import Data, Results, Sweep, Workspace
 
 # Places on the board, after a flag for each helper. Blocks are numbered on from job to job.
 _LED, _TAKEN = MOST_RUNNERS, MOST_RUNNERS + ALIGNMENT
-_POSTED, _RUNNERS, _JOB = _TAKEN + 1, _TAKEN + 2, _TAKEN + ALIGNMENT
+_POSTED, _RUNNERS, _FINISHED, _JOB = _TAKEN + 1, _TAKEN + 2, _TAKEN + 3, _TAKEN + ALIGNMENT
+_SUMS_OVER_ROWS = int(Stage.GRADIENT | Stage.TOTAL)
 _IDLE_SPINS = 2**19  # a few hundred microseconds: a solver's next pass usually comes sooner
 
 
@@ -57,13 +58,13 @@ def _run_blocks(board: IndexPointer, runner: int) -> bool:
                 min(start + rows, sweep.stop), sweep.first_layer, sweep.stop_layer, sweep.scale,
             )  # fmt: skip
             fits = sweep.stop - sweep.start <= workspace.block_rows
-            low = (number if fits else number % board[_RUNNERS]) * rows
+            low = (number if fits else runner) * rows
             if number == 0:  # so that the very first waits for no one
                 announce(_progress(board, block - 1), (block + 1) * LAP)
-            baton = Baton(
-                low, _progress(board, block - 1), _progress(board, block), (block + 1) * LAP
-            )
+            mark = (block + 1) * LAP if sweep.stages & _SUMS_OVER_ROWS else 0
+            baton = Baton(low, _progress(board, block - 1), _progress(board, block), mark)
             sweep_rows(workspace, data, results, own, baton)
+            count_up(at(board, _FINISHED))
 
 
 @record_kernel
@@ -84,7 +85,7 @@ def lead(
     announce(at(board, _RUNNERS), runners)
     announce(at(board, _POSTED), stop)
     _run_blocks(board, 0)
-    wait_until(_progress(board, stop - 1), (stop + 1) * LAP)
+    wait_until(at(board, _FINISHED), stop)
     announce(at(board, _LED), 0)
     return True
 

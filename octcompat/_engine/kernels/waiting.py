@@ -28,6 +28,11 @@ def replace(builder: Any, place: Any, expected: Any, value: Any) -> Any:
     return builder.extract_value(builder.cmpxchg(place, expected, value, "acq_rel", "acquire"), 1)
 
 
+@machine_code(types.void(INDEX_POINTER))
+def count_up(builder: Any, place: Any) -> None:
+    builder.atomic_rmw("add", place, ir.IntType(64)(1), "release")
+
+
 @machine_code(types.void())
 def _yield_core(builder: Any) -> None:
     if hasattr(os, "sched_yield"):
