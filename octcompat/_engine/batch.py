@@ -16,6 +16,7 @@ from octcompat._engine.layout import (
     Plan,
     aligned_empty,
     block_view,
+    lanes,
     layer_work,
     padded,
     plan,
@@ -32,8 +33,9 @@ WORK_PER_THREAD = 1_500_000  # less does not repay waking one
 _WORK_PER_ROW = 400  # for its loss and its copies
 _PASSES_IN_TRAINING = 3
 
-_BLOCK_SIZE, _LARGEST_BLOCK_SIZE = 24_000, 128_000  # elements; the first fits a core's cache
-_FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 24, 48, 510
+# Elements and rows. A block fits a core's cache, and cores with wider vectors have larger ones.
+_BLOCK_SIZE_PER_LANE, _LARGEST_BLOCK_SIZE, _MOST_ROWS_PER_LANE = 6000, 128_000, 126
+_FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS = 24, 48
 _WIDE_FROM = 16  # narrower layers gain nothing from packing or from skipping zeros
 _ALIGNED_FROM = 2**21
 
@@ -71,9 +73,13 @@ def _blocks_on(
         compiled.prepare_wide_products()
     work, is_custom = row_work(widths, activations), Activation.CUSTOM in activations
     # Each block also reads all the weights and adds to all the gradient.
-    elements = min(max(_BLOCK_SIZE, 2 * weight_offsets(widths)[-1]), _LARGEST_BLOCK_SIZE)
+    elements = min(
+        max(_BLOCK_SIZE_PER_LANE * lanes(), 2 * weight_offsets(widths)[-1]), _LARGEST_BLOCK_SIZE
+    )
     fitting = elements // sum(map(padded, widths[1:]))
-    most = min(max(fitting - fitting % TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+    most = min(
+        max(fitting - fitting % TILE_ROWS, _FEWEST_BLOCK_ROWS), _MOST_ROWS_PER_LANE * lanes()
+    )
     most = max(2, min(most, WORK_PER_CALL // work))
     useful = rows * work * (_PASSES_IN_TRAINING if training else 1) // WORK_PER_THREAD
     runners = min(threads, useful, rows // _FEWEST_SHARED_ROWS, MOST_RUNNERS)

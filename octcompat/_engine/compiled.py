@@ -9,6 +9,7 @@ _PACKAGE = "octcompat._engine.kernels"
 _ON_DEMAND = {
     "activations._exponential_family": {Activation.SIGMOID, Activation.TANH, Activation.ELU},
     "activations._row_by_row": {Activation.GELU, Activation.KSPARSE, Activation.NORM},
+    "activations._differentiate_norm": {Activation.NORM},
 }
 
 

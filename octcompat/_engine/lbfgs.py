@@ -41,24 +41,25 @@ class _Objective:
         self.batch = BatchPass(network, problem, threads, shares)
         self.divisor = len(problem.X) if shares is None else 1
         point = network.in_order()
-        others = np.zeros((3, len(point)))
+        others = np.empty((3, len(point)))
         self.line = Line(point, others[0], others[1], others[2], self.batch.plan.table)
         # An overflowing tanh steers Octave's line search, so its NaN is kept while it does no harm.
         self.keep_nan = True
         self._differentiate = self.batch.differentiator(1 / self.divisor, keep_nan=True)
 
     def at(self, step: float) -> Trial:
-        compiled.vectors.move(self.line, step, self.network.parameters)
-        return self.here(step)
-
-    def here(self, step: float) -> Trial:
         batch = self.batch
+        compiled.vectors.move(self.line, step, self.network.parameters)
         self._differentiate()
         value = batch.totals.item(0) / self.divisor
         if self.l2:
             value += self.network.penalty(self.l2, batch.gradient, self.l2_biases)
         slope = compiled.vectors.gather_gradient(self.line, batch.gradient)
         return Trial(step, value, slope)
+
+    def at_point(self) -> Trial:
+        self.line.direction.fill(-0.0)  # adding that changes no bit
+        return self.at(0.0)
 
     def settle(self, trial: Trial) -> Trial | None:
         """The trial with a finite gradient, by saturating tanh from now on if need be."""
@@ -68,7 +69,7 @@ class _Objective:
             return None
         self.keep_nan = False
         self._differentiate = self.batch.differentiator(1 / self.divisor, keep_nan=False)
-        return self.settle(self.here(trial.step))
+        return self.settle(self.at(trial.step))
 
 
 class _Descent:
@@ -137,7 +138,7 @@ def train(
             loss, NO_FLOATS, gradient, step, criterion, done if criterion == DIVERGED else None
         )
 
-    start = objective.settle(objective.here(0.0))
+    start = objective.settle(objective.at_point())
     criterion = "" if start else DIVERGED
     descent = _Descent(objective, start or Trial(0.0, math.nan, 0.0), ring_capacity(settings))
     while not criterion:
@@ -147,8 +148,7 @@ def train(
         trial = descent.search(slope) if slope != 0 else None
         if trial is None:
             criterion = SEARCH_FAILED if slope != 0 else GRADIENT_REACHED
-            line = objective.line._replace(direction=np.full_like(objective.line.point, -0.0))
-            compiled.vectors.move(line, 1.0, network.parameters)  # adding -0 changes no bit
+            objective.at_point()
         elif (trial := objective.settle(trial)) is None:
             criterion = DIVERGED
         else:

@@ -119,9 +119,10 @@ class Network:
         `schemes` may name each layer's scale, in place of its activation's `initial_scheme`.
         """
         schemes = list(schemes) or list(map(initial_scheme, self.activations))
-        for layer, (inputs, neurons) in enumerate(itertools.pairwise(self.widths)):
-            draws = stream.uniform(neurons * (inputs + 1)).reshape(neurons, -1) * 2 - 1
+        shapes = list(itertools.pairwise(self.widths))
+        rest = stream.uniform(sum(neurons * (inputs + 1) for inputs, neurons in shapes)) * 2.0 - 1.0
+        for layer, (inputs, neurons) in enumerate(shapes):
+            size = neurons * (inputs + 1)
+            draws, rest = rest[:size].reshape(neurons, -1), rest[size:]
             fan = inputs if schemes[layer] == "he" else inputs + neurons
-            matrix = self.matrix(layer)
-            matrix[:, :-1] = math.sqrt(6 / fan) * draws[:, 1:]
-            matrix[:, -1] = 0.01 * draws[:, 0]
+            self.store(layer, (math.sqrt(6 / fan) * draws)[:, 1:], 0.01 * draws[:, 0])

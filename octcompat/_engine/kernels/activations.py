@@ -16,7 +16,7 @@ from octcompat._engine.kernels.simd import (
     divide_lanes,
     keep_where_positive,
     largest_by_vectors,
-    multiply_vector,
+    shift_and_scale,
     subtract_vector,
     whole_vectors,
 )
@@ -205,6 +205,26 @@ def activate(
         _row_by_row(code, y, slope, rows, count, stride, with_slope)
 
 
+@subroutine
+def _along(y: Pointer, g: Pointer, count: int) -> float:
+    total = 0.0
+    for j in range(count):
+        if count < _SKIP_ZEROS_FROM or g[j] != 0.0:  # cross entropy leaves just one
+            total += y[j] * g[j]
+    return total
+
+
+@on_demand
+def _differentiate_norm(
+    y: Pointer, slope: Pointer, g: Pointer, rows: int, count: int, stride: int
+) -> None:
+    for row in range(rows):
+        values, slopes = at(y, row * stride), at(g, row * stride)
+        along = _along(values, slopes, count)
+        for j in range(count):
+            slopes[j] = (slopes[j] - values[j] * along) * slope[row * stride]
+
+
 @linked
 def differentiate(
     code: int, y: Pointer, slope: Pointer, g: Pointer, rows: int, count: int, stride: int
@@ -215,20 +235,14 @@ def differentiate(
     if code == Activation.RELU:
         for j in range(0, rows * stride, LANES):
             keep_where_positive(at(g, j), at(y, j))
-    elif code == Activation.SOFTMAX or code == Activation.NORM:
+    elif code == Activation.SOFTMAX:
         for row in range(rows):
-            begin = row * stride
-            along = 0.0
-            for j in range(begin, begin + count):
-                if count < _SKIP_ZEROS_FROM or g[j] != 0.0:  # cross entropy leaves just one
-                    along += y[j] * g[j]
-            if code == Activation.SOFTMAX:
-                for j in range(begin, begin + stride, LANES):
-                    subtract_vector(at(g, j), along, at(g, j))
-                    multiply_vector(at(g, j), at(y, j))
-            else:
-                for j in range(begin, begin + count):
-                    g[j] = (g[j] - y[j] * along) * slope[begin]
+            values, slopes = at(y, row * stride), at(g, row * stride)
+            along = _along(values, slopes, count)
+            for j in range(0, stride, LANES):
+                shift_and_scale(at(slopes, j), along, at(values, j))
+    elif code == Activation.NORM:
+        _differentiate_norm(y, slope, g, rows, count, stride)
     else:
         for j in range(0, rows * stride, LANES):
-            multiply_vector(at(g, j), at(slope, j))
+            shift_and_scale(at(g, j), 0.0, at(slope, j))

@@ -3,7 +3,7 @@
 import math
 
 from octcompat._engine.codes import Loss
-from octcompat._engine.compiler import Pointer, linked, on_demand, subroutine
+from octcompat._engine.compiler import Pointer, on_demand, subroutine
 from octcompat._engine.kernels.activations import sigmoid_from, softmax
 from octcompat._engine.kernels.libm import exp, log, square
 from octcompat._engine.kernels.machine import at
@@ -53,7 +53,7 @@ def _summed_loss(
     return total
 
 
-@linked
+@subroutine
 def row_loss(
     code: int, y: Pointer, label: int, targets: Pointer, count: int, scale: float, g: Pointer,
     with_value: bool,

@@ -133,10 +133,12 @@ def divide_lanes(builder: Any, source: Any, divisor: Any, target: Any, count: An
     simd.store(simd.only(builder.fdiv(values, simd.repeat(divisor)), wanted), target, 0)
 
 
-@machine_code(types.void(POINTER, POINTER))
-def multiply_vector(builder: Any, values: Any, factors: Any) -> None:
+@machine_code(types.void(POINTER, types.float64, POINTER))
+def shift_and_scale(builder: Any, values: Any, shift: Any, factors: Any) -> None:
+    """values = (values - shift)·factors, for one vector."""
     simd = Vectors(builder)
-    simd.store(builder.fmul(simd.load(values, 0), simd.load(factors, 0)), values, 0)
+    shifted = builder.fsub(simd.load(values, 0), simd.repeat(shift))
+    simd.store(builder.fmul(shifted, simd.load(factors, 0)), values, 0)
 
 
 @machine_code(types.void(POINTER, types.int64, types.float64))

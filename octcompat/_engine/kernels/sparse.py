@@ -25,7 +25,7 @@ _STRIP_DEPTH, _BLOCK_ROWS = 64, 256
 _STRIP_SIZE = _STRIP_DEPTH * MOST_STRIP_VECTORS * LANES
 _COPY_STEP = _STRIP_DEPTH + 8  # or the rows would share a few sets of the cache
 _SAMPLES, _WORTH_IT_BELOW = 128, 0.85
-_FEWEST_ROWS, _LEAST_DEPTH, _FEWEST_VECTORS = 24, 16, 5
+_FEWEST_ROWS, _LEAST_DEPTH, _LEAST_WIDTH = 24, 16, max(20, 4 * LANES)
 
 
 @subroutine
@@ -33,7 +33,7 @@ def may_skip_zeros(product: Product) -> bool:
     rows, width = product.rows, product.width
     is_deep = product.depth >= _LEAST_DEPTH
     is_plain = product.left.row_step == 1 or product.left.column_step == 1
-    return is_plain and is_deep and rows >= _FEWEST_ROWS and width >= _FEWEST_VECTORS * LANES
+    return is_plain and is_deep and rows >= _FEWEST_ROWS and width >= _LEAST_WIDTH
 
 
 @subroutine
@@ -56,7 +56,7 @@ def _costs(product: Product) -> tuple[float, float]:
     by_left += 0.0 if left.column_step == 1 else 4 / width
     if from_zero or first_row_step:
         filled = _share_filled(Strided(right, width, 1), depth, width)
-        return by_left, filled + LANES / rows + 16 / depth + 4 / width
+        return by_left, filled + LANES / rows + 16 / depth + 4 / width + (LANES - 4) / 40
     for j in range(width):  # a bias
         if first[j] == 0.0 and math.copysign(1.0, first[j]) < 0.0:
             return math.inf, math.inf
