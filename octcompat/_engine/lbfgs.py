@@ -76,49 +76,46 @@ class _Descent:
     """The current point's gradient, and a ring of the latest steps and gradient changes."""
 
     def __init__(self, objective: _Objective, start: Trial, capacity: int) -> None:
-        self.objective, self.value = objective, start.value
+        self.objective, self.origin, self.capacity = objective, start, capacity
         self.gradient = objective.line.trial_gradient.copy()
         self.largest_gradient = float(np.abs(self.gradient).max())
-        steps, changes = np.empty((2, capacity, len(self.gradient)))
-        self.ring = Ring(steps, changes, np.empty(capacity), np.empty(capacity))
+        shape = capacity, len(self.gradient)
+        self.ring = Ring(np.empty(shape), np.empty(shape), np.empty(capacity), np.empty(capacity))
         self.forget()
 
     def forget(self) -> None:
         self.pairs, self.newest, self.scaling = 0, -1, 1.0
 
-    def aim(self) -> float:
-        """Set the objective's direction, and return the slope along it."""
-        slope = compiled.vectors.quasi_newton_direction(
+    def search(self, has_failed: bool = False) -> Trial | None:
+        """Aim, and find a better point on that line. If that fails, try the steepest descent."""
+        objective, origin = self.objective, self.origin
+        origin.slope = compiled.vectors.quasi_newton_direction(
             self.gradient, self.ring, self.newest, self.pairs, self.scaling,
-            self.objective.line.direction,
+            objective.line.direction,
         )  # fmt: skip
-        if self.pairs and not slope < 0:
-            self.forget()
-            return self.aim()
-        return slope
-
-    def search(self, slope: float) -> Trial | None:
-        step = 1.0 if self.pairs else 1 / max(1.0, self.largest_gradient)
-        trial = _line_search(self.objective.at, Trial(0.0, self.value, slope), step)
-        if trial is None and self.pairs:
-            self.forget()
-            return self.search(self.aim())
-        return trial
+        if not self.pairs:
+            self.is_level = origin.slope == 0 and not has_failed
+            step = 1 / max(1.0, self.largest_gradient)
+            return None if self.is_level else _line_search(objective.at, origin, step)
+        if origin.slope < 0 and (trial := _line_search(objective.at, origin, 1.0)):
+            return trial
+        self.forget()
+        return self.search(has_failed=origin.slope < 0)
 
     def accept(self, trial: Trial) -> tuple[float, float, float]:
         """Move to the last trial. Returns the loss, the gradient's norm and the step's."""
-        objective, capacity = self.objective, len(self.ring.steps)
         # As in Octave, the slot is overwritten even if the pair is then rejected.
-        slot = (self.newest + 1) % capacity
+        slot = (self.newest + 1) % self.capacity
         curvature, change_squared, self.largest_gradient, largest_step = compiled.vectors.advance(
-            objective.line, self.gradient, self.ring, slot
+            self.objective.line, self.gradient, self.ring, slot
         )
         if change_squared > 0 and curvature > _LEAST_CURVATURE * change_squared:
             self.ring.inverse_curvatures[slot] = 1 / curvature
             self.scaling = curvature / change_squared
-            self.newest, self.pairs = slot, min(self.pairs + 1, capacity)
-        self.value = trial.value
-        return self.value, self.largest_gradient, largest_step
+            self.newest = slot
+            self.pairs += self.pairs < self.capacity
+        self.origin.value = trial.value
+        return trial.value, self.largest_gradient, largest_step
 
 
 def ring_capacity(settings: Settings) -> int:
@@ -144,23 +141,21 @@ def train(
     while not criterion:
         if done == len(records):  # a high limit is common and rarely reached
             records = np.concatenate([records, records])
-        slope = descent.aim()
-        trial = descent.search(slope) if slope != 0 else None
-        if trial is None:
-            criterion = SEARCH_FAILED if slope != 0 else GRADIENT_REACHED
+        if (trial := descent.search()) is None:
+            criterion = GRADIENT_REACHED if descent.is_level else SEARCH_FAILED
             objective.at_point()
         elif (trial := objective.settle(trial)) is None:
             criterion = DIVERGED
         else:
-            records[done] = record = descent.accept(trial)
+            records[done] = loss, gradient, step = descent.accept(trial)
             done += 1
-            criterion = _criterion(*record, done, settings)
+            criterion = _criterion(loss, gradient, step, done, settings)
             if observer and done % (observer.every or 1) == 0 and observer(history(criterion)):
                 break
     if criterion == DIVERGED:
-        records[done] = network.parameters[:] = descent.value = math.nan
+        records[done] = network.parameters[:] = descent.origin.value = math.nan
         done += 1
-    return history(criterion), descent.value
+    return history(criterion), descent.origin.value
 
 
 def _criterion(loss: float, gradient: float, step: float, done: int, settings: Settings) -> str:
