@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba import types
 
 from octcompat._engine.compiler import POINTER, Pointer, linked, subroutine
-from octcompat._engine.kernels.machine import at, call, machine_code, variable
+from octcompat._engine.kernels.machine import at, call, machine_code
 from octcompat._engine.kernels.simd import HAS_FMA, IS_AVX512, LANES, Vectors
 from octcompat._engine.loader import ON_GLIBC
 
@@ -140,9 +140,8 @@ def _powers_from_memory(simd: Vectors, bits: Any) -> list[Any]:
 
 @machine_code(POINTER())
 def _room_for_a_chunk(builder: Any) -> Any:
-    room = variable(builder, ir.VectorType(ir.DoubleType(), _CHUNK)(ir.Undefined))
-    room.align = 64
-    return builder.bitcast(room, ir.DoubleType().as_pointer())
+    with builder.goto_entry_block():
+        return builder.alloca(ir.DoubleType(), _CHUNK)
 
 
 @machine_code(types.int64(POINTER, _FLOAT, _FLOAT, POINTER, POINTER))
@@ -188,6 +187,18 @@ def _exp_where_certain(
 
 
 @linked
+def _exp_chunk(
+    source: Pointer, sign: float, offset: float, target: Pointer, arguments: Pointer, count: int
+) -> int:
+    """Apart from the library's calls, so that its constants stay in registers."""
+    doubtful = 0
+    for j in range(0, count, LANES):
+        vector = at(source, j), sign, offset, at(target, j), at(arguments, j)
+        doubtful |= _exp_where_certain(*vector) << j
+    return doubtful & ~(-2 << (count - 1))
+
+
+@subroutine
 def exponentiate(source: Pointer, sign: float, offset: float, target: Pointer, size: int) -> None:
     """target = exp(sign·source + offset). The two may be the same, and must hold whole vectors."""
     if not _SHORTCUTS:
@@ -196,12 +207,8 @@ def exponentiate(source: Pointer, sign: float, offset: float, target: Pointer, s
         return
     arguments = _room_for_a_chunk()
     for start in range(0, size, _CHUNK):
-        values, results = at(source, start), at(target, start)
-        count, doubtful = min(_CHUNK, size - start), 0
-        for j in range(0, count, LANES):
-            vector = at(values, j), sign, offset, at(results, j), at(arguments, j)
-            doubtful |= _exp_where_certain(*vector) << j
-        doubtful &= ~(-2 << (count - 1))
+        results, count = at(target, start), min(_CHUNK, size - start)
+        doubtful = _exp_chunk(at(source, start), sign, offset, results, arguments, count)
         while doubtful:
             j = _lowest_bit(doubtful)
             results[j] = exp(arguments[j])

@@ -20,11 +20,10 @@ from octcompat._engine.numba_internals import (
     machine_code,
     record_reader,
     start_of,
-    variable,
     with_pointers,
 )
 
-__all__ = ["at", "call", "machine_code", "start_of", "variable", "with_pointers"]
+__all__ = ["at", "call", "machine_code", "start_of", "with_pointers"]
 
 LAYER_FIELDS = len(Layer._fields)
 

@@ -70,6 +70,7 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
             biases=at(weights, layer.inputs * stride),
             inputs=inputs,
             outputs=at(memory, layer.y + now * stride),
+            rectifies=layer.activation == Activation.RELU,
         )
         if turn.bias_shrink != 1.0:
             _scale(visit.biases, stride, turn.bias_shrink)
@@ -79,36 +80,36 @@ def _forward(workspace: Workspace, inputs: Pointer, old_inputs: Pointer, turn: T
             share_visit(turn.board, visit)
         else:
             update_and_apply(visit, turn.listed)
-        slope = at(memory, layer.slope)
-        activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
+        if not visit.rectifies:
+            slope = at(memory, layer.slope)
+            activate(layer.activation, visit.outputs, slope, 1, layer.neurons, stride, True, False)
         inputs, old_inputs = visit.outputs, at(memory, layer.y + before * stride)
 
 
 @subroutine
 def _backward(workspace: Workspace, counting: IndexPointer, turn: Turn) -> None:
     layers, depth, parameters, memory, _ = workspace
-    now = turn.now
+    now, is_gated = turn.now, False
     for index in range(depth - 1, -1, -1):
         layer = layer_at(layers, index)
         stride, slope = layer.stride, at(memory, layer.slope)
         y, delta = at(memory, layer.y + now * stride), at(memory, layer.delta + now * stride)
-        differentiate(layer.activation, y, slope, delta, 1, layer.neurons, stride)
+        if not is_gated:
+            differentiate(layer.activation, y, slope, delta, 1, layer.neurons, stride)
         if index > 0:
             below, count = layer_at(layers, index - 1), 0
             inputs = at(memory, below.y + now * below.stride)
             # A rectifier that gave 0 takes no gradient.
-            for_all = (
-                below.activation != Activation.RELU
-                or layer.inputs <= _FEW_ROWS
-                or layer.neurons <= _FEW_COLUMNS
-            )
+            is_small = layer.inputs <= _FEW_ROWS or layer.neurons <= _FEW_COLUMNS
+            is_gated = is_small and below.activation == Activation.RELU
+            for_all = is_small or below.activation != Activation.RELU
             for k in range(0 if for_all else layer.inputs):
                 turn.listed[count] = k
                 count += inputs[k] > 0.0
             job = Return(
                 at(parameters, layer.weights), stride, layer.neurons, delta,
                 at(memory, below.delta + now * below.stride), counting if for_all else turn.listed,
-                layer.inputs if for_all else count, for_all, False,
+                layer.inputs if for_all else count, for_all, False, inputs, is_gated,
             )  # fmt: skip
             if is_shared(turn.board, layer.team):
                 share_return(turn.board, job, layer.inputs)

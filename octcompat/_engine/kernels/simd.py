@@ -47,8 +47,9 @@ class Vectors:
         kept = self.builder.select(wanted, vector, self.kind(None))
         return call(self.builder, f"llvm.arithmetic.fence.v{self.kind.count}f64", self.kind, kept)
 
-    def keep(self, pointer: Any, wanted: Any) -> None:
-        self.store(self.only(self.load(pointer, 0), wanted), pointer, 0)
+    def where_positive(self, vector: Any, signs: Any) -> Any:
+        """ReLU, and its derivative."""
+        return self.only(vector, self.builder.fcmp_ordered(">", signs, self.kind(None)))
 
     def repeat(self, scalar: Any) -> Any:
         first = self.builder.insert_element(self.kind(ir.Undefined), scalar, ir.IntType(32)(0))
@@ -115,7 +116,7 @@ def copy_vector(builder: Any, source: Any, target: Any) -> None:
 @machine_code(types.void(POINTER, POINTER))
 def keep_where_positive(builder: Any, values: Any, signs: Any) -> None:
     simd = Vectors(builder)
-    simd.keep(values, builder.fcmp_ordered(">", simd.load(signs, 0), simd.kind(None)))
+    simd.store(simd.where_positive(simd.load(values, 0), simd.load(signs, 0)), values, 0)
 
 
 @machine_code(types.void(POINTER, types.float64, POINTER))
@@ -168,7 +169,7 @@ def largest_by_vectors(builder: Any, values: Any, count: Any) -> Any:
 @machine_code(types.void(POINTER, types.int64))
 def _keep_lanes(builder: Any, pointer: Any, kept: Any) -> None:
     simd = Vectors(builder)
-    simd.keep(pointer, simd.lanes_that_are("<", kept))
+    simd.store(simd.only(simd.load(pointer, 0), simd.lanes_that_are("<", kept)), pointer, 0)
 
 
 @machine_code(types.void(POINTER, types.int64, POINTER, types.int64))

@@ -87,7 +87,7 @@ def _visit_share(board: IndexPointer, member: int) -> None:
     share = Visit(
         at(whole.matrix, start), whole.rows, columns, whole.row_factors,
         at(whole.column_factors, low), whole.rate, at(whole.biases, low), whole.inputs,
-        at(whole.outputs, low),
+        at(whole.outputs, low), whole.rectifies,
     )  # fmt: skip
     update_and_apply(share, row_list(board, member))
 
@@ -103,7 +103,8 @@ def _return_share(board: IndexPointer, member: int) -> None:
         if member:
             wait_until(at(_state(board, member - 1), _ROWS_DONE), done + count)
         share = Return(
-            matrix, columns, columns, deltas, whole.outputs, listed, count, whole.is_whole, member > 0
+            matrix, columns, columns, deltas, whole.outputs, listed, count, whole.is_whole,
+            member > 0, whole.inputs, whole.is_gated,
         )  # fmt: skip
         pass_back(share)
         announce(at(_state(board, member), _ROWS_DONE), done + count)

@@ -40,6 +40,7 @@ class Visit(NamedTuple):
     # The product.
     inputs: Pointer
     outputs: Pointer
+    rectifies: bool  # the outputs, while they are still in registers
 
 
 class Return(NamedTuple):
@@ -54,6 +55,8 @@ class Return(NamedTuple):
     rows: int
     is_whole: bool  # the list skips no row
     resumes: bool  # the sums go on from `outputs`
+    inputs: Pointer
+    is_gated: bool  # a whole list's outputs are zero where its inputs are not positive
 
 
 def _emit_strip(
@@ -83,6 +86,9 @@ def _emit_strip(
         values = simd.repeat(builder.load(builder.gep(visit.inputs, [k])))
         for j in range(vectors):
             simd.add_product(totals[j], values, descend(row, row_factors, j))
+    with builder.if_then(visit.rectifies):
+        for total in totals:
+            builder.store(simd.where_positive(*[builder.load(total)] * 2), total)
     for j in range(vectors):
         simd.store(builder.load(totals[j]), outputs, j)
 
@@ -171,7 +177,10 @@ def _multiply_rows(builder: Any, job: Any) -> None:
                 for number, total in enumerate(totals):
                     count = builder.sub(builder.sub(job.rows, first), _INT(number * LANES))
                     with builder.if_then(builder.icmp_signed(">", count, _INT(0))):
-                        sums = simd.only(builder.load(total), simd.lanes_that_are("<", count))
+                        inputs = simd.load(builder.gep(job.inputs, [rows[0]]), number)
+                        ones = simd.only(simd.kind([1.0] * LANES), simd.lanes_that_are("<", count))
+                        signs = builder.select(job.is_gated, inputs, ones)
+                        sums = simd.where_positive(builder.load(total), signs)
                         simd.store(sums, builder.gep(job.outputs, [rows[0]]), number)
             with one_by_one:
                 for group, total in zip(groups, totals, strict=True):
