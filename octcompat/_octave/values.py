@@ -30,7 +30,7 @@ WORKING_COPIES = 4  # of a matrix that is trained on: as given, kept, standardis
 def is_pandas(value: object, *class_names: str) -> bool:
     """Whether `value` is of one of pandas' named classes, without importing pandas."""
     pandas = sys.modules.get("pandas")
-    for name in class_names if pandas else ():  # noqa: SIM110 - a generator takes thrice as long
+    for name in class_names if pandas else ():  # `any` takes thrice as long
         if isinstance(value, getattr(pandas, name, ())):
             return True
     return False

@@ -5,7 +5,7 @@ import pytest
 
 from octcompat._engine.compiler import record_kernel
 from octcompat._engine.kernels import libm
-from octcompat._engine.kernels.machine import start_of
+from octcompat._engine.kernels.machine import at, start_of
 from octcompat._engine.layout import Floats
 
 EDGES = [
@@ -27,20 +27,24 @@ EDGES = [
 
 
 @record_kernel
-def both_ways(values: Floats, sign: float, shortcut: Floats, library: Floats) -> None:
-    count = len(values)
-    libm.exponentiate(start_of(values), sign, 0.0, start_of(shortcut), count)
+def both_ways(
+    values: Floats, sign: float, offset: float, shortcut: Floats, library: Floats
+) -> None:
+    count, source, target = len(values), start_of(values), start_of(shortcut)
+    libm.exponentiate(source, sign, offset, target, count)
+    libm.one_minus_squares(source, at(target, count), count)
     for i, value in enumerate(values):
-        shortcut[count + i] = libm.square(value)
-        library[i], library[count + i] = libm.exp(sign * value), libm._pow(value, 2.0)
+        shortcut[2 * count + i], square = libm.square(value), libm._pow(value, 2.0)
+        library[i] = libm.exp(sign * value + offset)
+        library[count + i], library[2 * count + i] = 1.0 - square, square
 
 
-@pytest.mark.parametrize("sign", [1.0, -1.0])
-@pytest.mark.parametrize("scale", [1e-9, 0.4, 5, 760])
-def test_shortcuts_agree_with_the_library(sign, scale):
-    values = np.random.default_rng(1).uniform(-scale, scale, 2**20 + 24)
+@pytest.mark.parametrize(("sign", "offset"), [(1.0, 0.0), (-1.0, 0.0), (1.0, -0.3)])
+@pytest.mark.parametrize("scale", [1e-9, 0.4, 1, 5, 760])
+def test_shortcuts_agree_with_the_library(sign, offset, scale):
+    values = np.random.default_rng(1).uniform(-scale, scale, 2**20 + 24)[:-3]  # a ragged end
     values[: len(EDGES)] = EDGES
     values[100:2100] = np.arange(-1000, 1000) * (np.log(2) / 2)  # where the reduction switches
-    shortcut, library = np.zeros(2 * len(values)), np.ones(2 * len(values))
-    both_ways(values, sign, shortcut, library)
+    shortcut, library = np.zeros(3 * len(values)), np.ones(3 * len(values))
+    both_ways(values, sign, offset, shortcut, library)
     np.testing.assert_array_equal(shortcut, library)

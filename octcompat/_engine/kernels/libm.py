@@ -105,7 +105,7 @@ def _table(steps: range) -> list[tuple[float, float]]:
 
 
 def _powers_from_registers(simd: Vectors, bits: Any) -> list[Any]:
-    """Like `_powers_from_memory`. AVX-512 picks among 16 values, so two such picks are multiplied."""
+    """Like `_powers_from_memory`. AVX-512 picks among 16 values, so two picks are multiplied."""
     builder, pick = simd.builder, "llvm.x86.avx512.vpermi2var.pd.512"
     coarse, coarse_low, fine, fine_low = (
         call(builder, pick, simd.kind, simd.kind(column[:LANES]), index, simd.kind(column[LANES:]))
@@ -148,7 +148,7 @@ def _room_for_a_chunk(builder: Any) -> Any:
 def _exp_where_certain(
     builder: Any, source: Any, sign: Any, offset: Any, target: Any, arguments: Any
 ) -> Any:
-    """A vector of `exponentiate`, which keeps its arguments. Doubtful lanes have bits in the result."""
+    """A vector of `exponentiate`, with its arguments kept. Returns a bit for each doubtful lane."""
     simd, add, subtract = Vectors(builder), builder.fadd, builder.fsub
     integers, fma = ir.VectorType(ir.IntType(64), LANES), functools.partial(_fused, simd)
 

@@ -197,18 +197,13 @@ def descend(
 
 @record_kernel
 def score_snapshots(workspace: Workspace, data: Data, totals: Floats) -> None:
-    """The `Results.totals` of each of several sets of parameters. Hits are NaN if one has diverged."""
-    (layers, depth, snapshots, memory, block_rows), rows = (
-        with_pointers(workspace),
-        with_pointers(data),
-    )
-    epochs = len(totals) // 2
+    """The workspace holds a set of parameters for each pair of totals. NaN hits mean divergence."""
+    layers, depth, snapshots, memory, block_rows = with_pointers(workspace)
+    epochs, scoring = len(totals) // 2, Sweep(_SCORING, 0, data.rows, 0, depth, 1.0)
+    size = len(workspace.parameters) // epochs
     for epoch in range(epochs):
-        size = len(workspace.parameters) // epochs
-        space = Workspace(layers, depth, at(snapshots, epoch * size), memory, block_rows)
-        sums = at(start_of(totals), 2 * epoch)
-        sweep_alone(
-            space, rows, Results(sums, layers, sums), Sweep(_SCORING, 0, rows.rows, 0, depth, 1.0)
-        )
-        if not finite_run(space.parameters, 1, size):
+        parameters, sums = at(snapshots, epoch * size), at(start_of(totals), 2 * epoch)
+        space = Workspace(layers, depth, parameters, memory, block_rows)
+        sweep_alone(space, with_pointers(data), Results(sums, layers, sums), scoring)
+        if not finite_run(parameters, 1, size):
             sums[1] = math.nan

@@ -137,19 +137,28 @@ def _emit_rows(builder: Any, job: Any, rows: list[Any], totals: list[Any]) -> No
     """Add to a vector of sums for each `LANES` rows."""
     simd, narrow = Vectors(builder), Vectors(builder, SQUARE)
     starts = [simd.row(job.matrix, row, job.width) for row in rows]
-    with simd.loop(
-        builder.udiv(builder.add(job.columns, _INT(SQUARE - 1)), _INT(SQUARE))
-    ) as square:
+    squares = builder.udiv(builder.add(job.columns, _INT(SQUARE - 1)), _INT(SQUARE))
+    with simd.loop(squares) as square:
         column = builder.mul(square.index, _INT(SQUARE))
         deltas, *parts = (narrow.load(builder.gep(p, [column]), 0) for p in (job.deltas, *starts))
         for low, total in zip(range(0, ROWS_AT_ONCE, LANES), totals, strict=True):
-            weights, factors = (
-                simd.stacked(parts[low : low + LANES]),
-                simd.stacked([deltas] * LANES),
-            )
-            terms = list(map(builder.fmul, weights, factors))
+            weights = simd.stacked(parts[low : low + LANES])
+            terms = list(map(builder.fmul, weights, simd.stacked([deltas] * LANES)))
             for term in simd.transposed(terms):
                 builder.store(builder.fadd(builder.load(total), term), total)
+
+
+def _store_vectors(builder: Any, job: Any, row: Any, left: Any, totals: list[Any]) -> None:
+    """The sums of the rows that are `left`. A vector load would wait long on separate stores."""
+    simd = Vectors(builder)
+    for number, total in enumerate(totals):
+        count = builder.sub(left, _INT(number * LANES))
+        with builder.if_then(builder.icmp_signed(">", count, _INT(0))):
+            inputs = simd.load(builder.gep(job.inputs, [row]), number)
+            ones = simd.only(simd.kind([1.0] * LANES), simd.lanes_that_are("<", count))
+            signs = builder.select(job.is_gated, inputs, ones)
+            sums = simd.where_positive(builder.load(total), signs)
+            simd.store(sums, builder.gep(job.outputs, [row]), number)
 
 
 @machine_code(types.void(machine_type(Return)))
@@ -173,15 +182,8 @@ def _multiply_rows(builder: Any, job: Any) -> None:
                 builder.store(sums, total)
         _emit_rows(builder, job, rows, totals)
         with builder.if_else(job.is_whole) as (by_vectors, one_by_one):
-            with by_vectors:  # which the next loads need not wait for
-                for number, total in enumerate(totals):
-                    count = builder.sub(builder.sub(job.rows, first), _INT(number * LANES))
-                    with builder.if_then(builder.icmp_signed(">", count, _INT(0))):
-                        inputs = simd.load(builder.gep(job.inputs, [rows[0]]), number)
-                        ones = simd.only(simd.kind([1.0] * LANES), simd.lanes_that_are("<", count))
-                        signs = builder.select(job.is_gated, inputs, ones)
-                        sums = simd.where_positive(builder.load(total), signs)
-                        simd.store(sums, builder.gep(job.outputs, [rows[0]]), number)
+            with by_vectors:
+                _store_vectors(builder, job, rows[0], builder.sub(job.rows, first), totals)
             with one_by_one:
                 for group, total in zip(groups, totals, strict=True):
                     for lane, row in enumerate(group):
