@@ -1,9 +1,11 @@
 """From everyday values to exact ones, for `save`. _simplify.py goes the other way."""
 
 import datetime
+import functools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -31,7 +33,9 @@ from octcompat.io._values import (
     struct,
 )
 
+_FEW_ITEMS = 8
 _NUMBERS = (int, float, complex, np.number, np.bool_)
+_PLAIN_SCALARS = {float, bool, *(np.dtype(code).type for code in "?bBhHiIlLqQfd")}
 _LARGEST_DIMENSION = 2**31 - 1
 # The key, in a text array's dtype metadata, that holds the width of the char matrix it came from.
 CHAR_COLUMNS = "char_columns"
@@ -47,12 +51,14 @@ SavedForm: TypeAlias = tuple[str, Mapping[str, object]]  # an object's class nam
 Describe: TypeAlias = Callable[[object], SavedForm | None]
 
 
-class Level(NamedTuple):
+@dataclass
+class Level:
     """How deep a value lies, and who knows the classes that lie above io/."""
 
     depth: int
     describe: Describe | None
 
+    @functools.cached_property
     def deeper(self) -> "Level":
         if self.depth == MAX_DEPTH:
             raise FileError(f"it nests more than {MAX_DEPTH} levels deep, or contains itself")
@@ -69,11 +75,19 @@ def make_exact(value: Any, level: Level) -> Any:
 
     One shortcut is allowed in the result: a cell of strings may stay an array of dtype `U`.
     """
+    if (kind := type(value)) is str:  # the commonest kinds come first
+        return value
+    if kind in _PLAIN_SCALARS or (kind is int and abs(value) <= 2**53):
+        return np.array(value, float if kind is int else None, ndmin=2)
     if isinstance(value, np.ndarray):
-        is_exact = type(value) is np.ndarray and value.ndim == 2 and value.dtype.char in "d?"
+        is_exact = kind is np.ndarray and value.ndim == 2 and value.dtype.char in "d?"
         return value if is_exact and 0 < value.size < 2**31 else _exact_array(value, level)
-    if isinstance(value, (float, bool)) or (type(value) is int and abs(value) <= 2**53):
-        return np.array(float(value) if type(value) is int else value, ndmin=2)
+    if kind is dict or kind is SimpleNamespace:
+        return _exact_struct(value if kind is dict else value.__dict__, level)
+    if kind is list:
+        return _exact_sequence(value, level)
+    if value is None:
+        return np.empty((0, 0))
     if isinstance(value, FunctionHandle):
         return _exact_handle(value, level)
     if isinstance(value, (str, bytes)):
@@ -82,15 +96,13 @@ def make_exact(value: Any, level: Level) -> Any:
         return _exact_array(np.array(value), level)
     if isinstance(value, _NUMBERS):
         return _exact_array(_numbers_array([value]), level)
-    if value is None:
-        return np.empty((0, 0))
     if isinstance(value, Map):
         parts = {"keys": cell(list(value)), "values": cell(list(value.values()))}
         return _exact_object("containers.Map", parts, level)
     if hasattr(type(value), "tocsc"):
         return _exact_sparse(value)
     if (fields := as_struct(value)) is not None:
-        return struct(_exact_fields(fields, level))
+        return _exact_struct(fields, level)
     if isinstance(value, StructArray):
         return _exact_struct_array(value, level)
     if isinstance(value, Cell):
@@ -119,7 +131,7 @@ def make_exact(value: Any, level: Level) -> Any:
 
 
 def _exact_object(class_name: str, fields: Mapping[str, object], level: Level) -> SimpleNamespace:
-    return struct({CLASS_FIELD: class_name} | _exact_fields(fields, level))
+    return struct({CLASS_FIELD: class_name} | vars(_exact_struct(fields, level)))
 
 
 def _frame_fields(frame: Any) -> dict[str, object]:
@@ -230,10 +242,13 @@ def _exact_array(array: Array, level: Level) -> Any:
 
 
 def _exact_elements(items: Sequence[Any], level: Level) -> Sequence[Any]:
-    inner = level.deeper()
-    layout = common_layout(items)
-    if are_all_text(items) or (layout and max(layout[1]) <= _LARGEST_DIMENSION):
-        return items
+    inner = level.deeper
+    if len(items) > _FEW_ITEMS:
+        if len(kinds := set(map(type, items))) == 1 and kinds <= _PLAIN_SCALARS:
+            return list(np.array(items).reshape(-1, 1, 1))
+        layout = common_layout(items)
+        if kinds == {str} or (layout and max(layout[1]) <= _LARGEST_DIMENSION):
+            return items
     return [make_exact(item, inner) for item in items]
 
 
@@ -275,8 +290,8 @@ def _exact_sequence(items: Sequence[Any], level: Level) -> Any:
     return cell(elements, None if elements else (0, 0))
 
 
-def _exact_fields(fields: Mapping[Any, Any], level: Level) -> dict[str, Any]:
-    exact, inner = {}, level.deeper() if fields else level
+def _exact_struct(fields: Mapping[Any, Any], level: Level) -> SimpleNamespace:
+    exact, inner = (result := SimpleNamespace()).__dict__, level.deeper if fields else level
     for name, value in fields.items():
         if not isinstance(name, str):
             raise FileError(f"a field name must be text, not {name!r}")
@@ -290,16 +305,16 @@ def _exact_fields(fields: Mapping[Any, Any], level: Level) -> dict[str, Any]:
             if is_flat and isinstance(made, np.ndarray) and made.dtype.kind in "fiu":
                 is_codes = name == "Activations" and made.dtype == np.int64
                 exact[name] = made.T.astype(float) if is_codes else made.T
-    return exact
+    return result
 
 
 def _exact_struct_array(structs: StructArray, level: Level) -> StructArray:
-    elements = []
+    elements, names = [], None
     for number, element in enumerate(structs, 1):
         fields = as_struct(element)
-        if fields is None or fields.keys() != set(structs.fields):
+        if fields is None or fields.keys() != (names := names or set(structs.fields)):
             raise FileError(f"element {number} of a struct array lacks the fields of the first")
-        elements.append(struct(_exact_fields(fields, level)))
+        elements.append(_exact_struct(fields, level))
     return StructArray(elements, _octave_shape(structs.shape), structs.fields)
 
 
@@ -307,7 +322,7 @@ def _exact_handle(handle: FunctionHandle, level: Level) -> FunctionHandle:
     is_name = all(part.isidentifier() for part in handle[1:].split("."))
     if any(mark in handle for mark in "\r\n\0") or not (is_name or handle.is_anonymous):
         raise FileError(f"{handle!r} is not a function's name or a one-line anonymous function")
-    return FunctionHandle(handle, _exact_fields(handle.captured, level))
+    return FunctionHandle(handle, vars(_exact_struct(handle.captured, level)))
 
 
 def _exact_sparse(matrix: Any) -> Any:
