@@ -18,7 +18,6 @@ import numpy as np
 from octcompat._engine.effort import in_parts
 from octcompat.io._fields import (
     ERROR_CELLS,
-    GLANCE,
     Notation,
     is_comment,
     is_plainly_text,
@@ -235,19 +234,19 @@ class DelimitedText(Grid):
 
     def _fields(self, column: "pd.Series[Any]", is_wordy: bool) -> RawColumn:
         """A column's fields, or what `text_column` would make of them, without leaving pandas."""
+        import pandas as pd
+
         if column.dtype.kind != "O" or column.hasnans:
             raise ValueError
-        if is_wordy:
-            glance = column.array[:: 1 + len(column) // GLANCE]
-            is_wordy = is_plainly_text([field.strip() for field in glance], self.notation)
-        if not is_wordy:
-            return [*map(str.strip, column.tolist())]
-        fields = column.str.strip()
+        raw = np.asarray(column).tolist()
+        fields: list[Any] = [*map(str.strip, raw)]  # several times as quick as pandas' own
+        if not (is_wordy and is_plainly_text(fields, self.notation)):
+            return fields
+        if fields != raw:
+            column = pd.Series(fields, column.index, column.dtype, column.name)
         may_have_errors = "#" in self._text or (":" in self._text and "Err:" in self._text)
-        has_errors = may_have_errors and fields.str.startswith(("#", "Err:")).any()
-        markers = [*self.notation.missing, *(ERROR_CELLS if has_errors else ())]
-        is_missing = fields.isin(["", *markers]) if markers else fields == ""
-        return fields.mask(is_missing) if is_missing.any() else fields
+        markers = {"", *self.notation.missing, *(ERROR_CELLS if may_have_errors else ())}
+        return column if markers.isdisjoint(fields) else column.mask(column.isin(markers))
 
     def _is_regular(self, body: bytes, frame: "pd.DataFrame") -> bool:
         """Whether each row surely is one whole line of data. pandas fills up those that are not."""

@@ -51,7 +51,7 @@ _TO_ASCII = str.maketrans("\u2212\uff0d\uff0e", "--.")
 _ODD_NUMBER = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\([\d.,]*\d\)|[\d.,]*\d-")
 _LARGEST_WHOLE = 2**53
 _MOST_LEVELS = 12
-GLANCE = 64  # the cells of a column that mostly tell whether it is text
+_GLANCE = 64  # the cells of a column that mostly tell whether it is text
 
 
 class BadField(FileError):
@@ -211,7 +211,7 @@ def _plain_numbers(cells: list[Cell], notation: Notation) -> Array | None:
 
 def is_plainly_text(cells: list[Cell], notation: Notation) -> bool:
     """Whether some cells from all over a column leave no doubt."""
-    glance = cells[:: 1 + len(cells) // GLANCE]
+    glance = cells[:: 1 + len(cells) // _GLANCE]
     if _plain_numbers(glance, notation) is not None:
         return False
     words, numbers = _tally(Counter(glance), notation)
