@@ -11,6 +11,7 @@ from octcompat._engine.codes import FIRST_BLOCK_ONLY, Activation, Loss, Stage
 from octcompat._engine.layout import (
     MOST_RUNNERS,
     TILE_ROWS,
+    WIDE_VECTORS,
     Floats,
     Integers,
     Plan,
@@ -36,7 +37,6 @@ _PASSES_IN_TRAINING = 3
 # Elements and rows. A block fits a core's cache, and cores with wider vectors have larger ones.
 _BLOCK_SIZE_PER_LANE, _LARGEST_BLOCK_SIZE, _MOST_ROWS_PER_LANE = 6000, 128_000, 126
 _FEWEST_SHARED_ROWS, _FEWEST_BLOCK_ROWS = 24, 48
-_WIDE_FROM = 4  # vectors; narrower layers gain nothing from packing or from skipping zeros
 _ALIGNED_FROM = 2**21
 
 _KEEP_NAN = int(Stage.KEEP_NAN)
@@ -69,7 +69,7 @@ def _blocks_on(
 ) -> _Blocks:  # fmt: skip
     """For ranges of up to `rows`. Also loads the code that such a network needs."""
     compiled.prepare(activations)
-    if padded(max(widths[1:])) >= _WIDE_FROM * lanes():
+    if padded(max(widths[1:])) >= WIDE_VECTORS * lanes():
         compiled.prepare_wide_products()
     work, is_custom = row_work(widths, activations), Activation.CUSTOM in activations
     # Each block also reads all the weights and adds to all the gradient.

@@ -17,6 +17,7 @@ Matrix: TypeAlias = Annotated[Floats, "matrix"]
 
 ALIGNMENT = 8  # elements in a cache line and in the widest vector
 TILE_ROWS = 6  # that a product works on at a time
+WIDE_VECTORS = 4  # narrower products gain nothing from packing or from skipping zeros
 ABSENT = -1
 BOARD_DISMISSED, BOARD_STATES = 2, 32
 MOST_RUNNERS, RELAY_PROGRESS = 64, 128

@@ -57,9 +57,10 @@ class _Objective:
         slope = compiled.vectors.gather_gradient(self.line, batch.gradient)
         return Trial(step, value, slope)
 
-    def at_point(self) -> Trial:
+    def stand_still(self) -> None:
+        """Put the current point back into the network."""
         self.line.direction.fill(-0.0)  # adding that changes no bit
-        return self.at(0.0)
+        compiled.vectors.move(self.line, 0.0, self.network.parameters)
 
     def settle(self, trial: Trial) -> Trial | None:
         """The trial with a finite gradient, by saturating tanh from now on if need be."""
@@ -81,6 +82,7 @@ class _Descent:
         self.largest_gradient = float(np.abs(self.gradient).max())
         shape = capacity, len(self.gradient)
         self.ring = Ring(np.empty(shape), np.empty(shape), np.empty(capacity), np.empty(capacity))
+        self.is_level = False  # whether the last search gave up for want of any slope
         self.forget()
 
     def forget(self) -> None:
@@ -94,6 +96,7 @@ class _Descent:
             objective.line.direction,
         )  # fmt: skip
         if not self.pairs:
+            # A slope that was there before a failed search has only underflowed since.
             self.is_level = origin.slope == 0 and not has_failed
             step = 1 / max(1.0, self.largest_gradient)
             return None if self.is_level else _line_search(objective.at, origin, step)
@@ -135,7 +138,8 @@ def train(
             loss, NO_FLOATS, gradient, step, criterion, done if criterion == DIVERGED else None
         )
 
-    start = objective.settle(objective.at_point())
+    objective.stand_still()
+    start = objective.settle(objective.at(0.0))
     criterion = "" if start else DIVERGED
     descent = _Descent(objective, start or Trial(0.0, math.nan, 0.0), ring_capacity(settings))
     while not criterion:
@@ -143,7 +147,7 @@ def train(
             records = np.concatenate([records, records])
         if (trial := descent.search()) is None:
             criterion = GRADIENT_REACHED if descent.is_level else SEARCH_FAILED
-            objective.at_point()
+            objective.stand_still()
         elif (trial := objective.settle(trial)) is None:
             criterion = DIVERGED
         else:

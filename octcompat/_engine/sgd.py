@@ -17,7 +17,7 @@ from octcompat._engine.records import NO_FLOATS, Descent, Visits
 from octcompat._engine.threads import available_cores, run_parts, spinning_team
 
 _WORK_PER_VISIT = 2  # forward passes' worth, for the same time between returns to Python
-_WORK_SCORED_INSIDE = 8_000_000  # above this, an epoch is scored from Python, on threads
+_SHORT_EPOCH_WORK = 8_000_000  # below this, one call trains many epochs
 _DRAWS_PER_CALL, _CALLS_PER_GROUP = 2**16, 16
 _MOST_IN_SNAPSHOTS, _SHARE_SCORED_ELSEWHERE = 2**17, 0.8
 VISITS_PER_REPORT = 500
@@ -146,7 +146,7 @@ def train(
     descent = _Descent(network, problem, settings)
     rows, epochs = len(problem.X), settings.iterations
     epoch_work = rows * descent.row_work
-    short = epoch_work < _WORK_SCORED_INSIDE and report is None
+    short = epoch_work < _SHORT_EPOCH_WORK and report is None
     calls = 1 if short else _CALLS_PER_GROUP if descent.overlaps and report is None else 0
     fitting = calls * min(WORK_PER_CALL // (_WORK_PER_VISIT * epoch_work), _DRAWS_PER_CALL // rows)
     if short:

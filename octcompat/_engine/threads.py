@@ -53,15 +53,18 @@ class _Worker(threading.Thread):
                 self.parts.get().finish()
 
 
-@functools.cache
+_workers: dict[int, _Worker] = {}
+
+
 def _worker(number: int) -> _Worker:
-    return _Worker()
+    """Two callers may each start one, but only one gets work: its number owns scratch memory."""
+    return _workers.get(number) or _workers.setdefault(number, _Worker())
 
 
 relay_board = functools.cache(new_relay_board)
 
 if hasattr(os, "register_at_fork"):  # a child inherits no threads
-    os.register_at_fork(after_in_child=_worker.cache_clear)
+    os.register_at_fork(after_in_child=_workers.clear)
     os.register_at_fork(after_in_child=relay_board.cache_clear)
 
 

@@ -147,7 +147,7 @@ def as_struct(value: object) -> Mapping[str, Any] | None:
     """The fields of a SimpleNamespace or a dict."""
     if isinstance(value, SimpleNamespace):
         return vars(value)
-    return value if isinstance(value, (dict, Mapping)) else None
+    return value if isinstance(value, (dict, Mapping)) else None  # dict is the quicker test
 
 
 def as_observations(

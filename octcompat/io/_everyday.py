@@ -246,7 +246,7 @@ def _exact_elements(items: Sequence[Any], level: Level) -> Sequence[Any]:
     if len(items) > _FEW_ITEMS:
         if len(kinds := set(map(type, items))) == 1 and kinds <= _PLAIN_SCALARS:
             return list(np.array(items).reshape(-1, 1, 1))
-        layout = common_layout(items)
+        layout = common_layout(items) if kinds == {np.ndarray} else None
         if kinds == {str} or (layout and max(layout[1]) <= _LARGEST_DIMENSION):
             return items
     return [make_exact(item, inner) for item in items]
@@ -309,7 +309,7 @@ def _exact_struct(fields: Mapping[Any, Any], level: Level) -> SimpleNamespace:
 
 
 def _exact_struct_array(structs: StructArray, level: Level) -> StructArray:
-    elements, names = [], None
+    elements, names = [], None  # `fields` fails if the first element is no struct
     for number, element in enumerate(structs, 1):
         fields = as_struct(element)
         if fields is None or fields.keys() != (names := names or set(structs.fields)):

@@ -1,5 +1,6 @@
 """Real threads, more of them than cores, give the bits of one."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,6 +17,7 @@ RELU, TANH, SOFTMAX = Activation.RELU, Activation.TANH, Activation.SOFTMAX
 SHAPES = {
     "narrow": (9000, [5, 10, 3], [RELU, SOFTMAX]),
     "wide": (700, [330, 260, 200, 7], [RELU, TANH, SOFTMAX]),
+    "shared above tanh": (3000, [9, 200, 133, 3], [TANH, RELU, SOFTMAX]),
 }
 
 
@@ -67,6 +69,20 @@ def test_fits_that_all_want_the_helpers():
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(lambda job: outcome(*job, 3), jobs))
     np.testing.assert_equal(together, [outcome(*job, 1) for job in jobs])
+
+
+def test_callers_that_start_the_pool_together_get_the_same_helper(monkeypatch):
+    both_starting = threading.Barrier(2)
+
+    class SlowToStart(threads._Worker):
+        def start(self):
+            both_starting.wait(10)
+
+    monkeypatch.setattr(threads, "_Worker", SlowToStart)
+    monkeypatch.setattr(threads, "_workers", {})
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(threads._worker, [1, 1])
+    assert first is second
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -61,7 +61,7 @@ def softmax(z: Pointer, y: Pointer, rows: int, count: int, stride: int) -> float
         largest = largest_by_vectors(source, count) if count >= LANES else _largest(source, count)
         for j in range(0, stride if rows > 1 else 0, LANES):
             subtract_vector(at(source, j), largest, at(y, row * count + j))
-    if rows > 1:
+    if rows > 1:  # a single row was spared that copy: its largest is taken off in the exponent
         z, largest = y, 0.0
     exponentiate(z, 1.0, -largest, y, rows * count)
     for row in range(rows - 1, -1, -1):

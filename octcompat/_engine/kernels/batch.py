@@ -27,7 +27,7 @@ class Baton(NamedTuple):
     low: int  # its first row of scratch memory
     before: IndexPointer  # the progress of the block before: its mark, plus the turns it has had
     own: IndexPointer
-    mark: int  # `LAP` more than that block's, or 0 if there is no relay
+    mark: int  # `LAP` more than that block's, or 0 if it need not wait its turn
 
 
 @linked

@@ -77,7 +77,7 @@ def square(value: float) -> float:
 
 @subroutine
 def one_minus_squares(source: Pointer, target: Pointer, size: int) -> None:
-    """The subtraction often rounds away the doubt about a square."""
+    """`1 - square(x)`, into other memory. The subtraction often rounds a square's doubt away."""
     for start in range(0, size, _CHUNK):
         values, results, doubtful = at(source, start), at(target, start), 0
         for j in range(min(_CHUNK, size - start)):

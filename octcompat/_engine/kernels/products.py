@@ -12,14 +12,14 @@ from octcompat._engine.kernels.tiles import (
     multiply_packed_tiles,
     multiply_tiles,
 )
-from octcompat._engine.layout import TILE_ROWS
+from octcompat._engine.layout import TILE_ROWS, WIDE_VECTORS
 
 _TILE_COLUMNS, _WIDEST_FLAT = TILE_VECTORS * LANES, FLAT_VECTORS[0]
 
 # A panel of the right-hand matrix this size stays in the second-level cache.
 _PANEL_DEPTH = _PANEL_COLUMNS = 128
 # Copying a panel into the order in which tiles read it pays from this size on.
-_PACK_FROM_BANDS, _PACK_FROM_TILES, _PACK_FROM_DEPTH = 4, 2, 16
+_PACK_FROM_BANDS, _PACK_FROM_TILES, _PACK_FROM_DEPTH = 4, max(2, WIDE_VECTORS // TILE_VECTORS), 16
 
 
 @on_demand

@@ -19,13 +19,14 @@ from octcompat._engine.kernels.machine import (
 from octcompat._engine.kernels.simd import LANES, copy_vector, nonzeros, transpose, whole_vectors
 from octcompat._engine.kernels.tiles import MOST_STRIP_VECTORS, Product, multiply_strip
 from octcompat._engine.kernels.vectors import finite_run
+from octcompat._engine.layout import WIDE_VECTORS
 
 # A strip has a row for each bit of a mask, and stays in the first-level cache.
 _STRIP_DEPTH, _BLOCK_ROWS = 64, 256
 _STRIP_SIZE = _STRIP_DEPTH * MOST_STRIP_VECTORS * LANES
 _COPY_STEP = _STRIP_DEPTH + 8  # or the rows would share a few sets of the cache
 _SAMPLES, _WORTH_IT_BELOW = 128, 0.85
-_FEWEST_ROWS, _LEAST_DEPTH, _LEAST_WIDTH = 24, 16, max(20, 4 * LANES)
+_FEWEST_ROWS, _LEAST_DEPTH, _LEAST_WIDTH = 24, 16, max(20, WIDE_VECTORS * LANES)
 
 
 @subroutine
@@ -49,7 +50,8 @@ def _share_filled(matrix: Strided, rows: int, columns: int) -> float:
 def _costs(product: Product) -> tuple[float, float]:
     """Of skipping the left's zeros and the right's, as shares of the plain product's cost.
 
-    The terms after the first are measured: short loops, packing, and transposing.
+    The terms after the first are measured: short loops, packing, and transposing, which wider
+    vectors speed up less than they do the plain product.
     """
     left, right, _, first, first_row_step, from_zero, rows, depth, width = product
     by_left = _share_filled(left, rows, depth) + LANES / width + 4 / depth + 4 / rows
