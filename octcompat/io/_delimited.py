@@ -144,7 +144,7 @@ class DelimitedText(Grid):
                     return self._quick_columns(layout, as_text, pieces)
         elif replace(self.notation, na=None) == Notation(".") and self._columns == _ALL:
             body = self._text[_offset(self._text, layout.sample[0].line - self._first_line) :]
-            matrix = None if as_text else _matrix_with_gaps(body, self.separator)
+            matrix = None if as_text else _matrix(body, self.separator)
             if matrix is not None and matrix.shape[1] == layout.width:
                 self.numbers = matrix
                 return list(matrix.T)
@@ -192,7 +192,7 @@ class DelimitedText(Grid):
             )
             if frame.shape[1] != layout.width:
                 raise ValueError
-            if not is_matrix and any(frame.dtypes[k].kind != "O" for k in wordy):
+            if not all(isinstance(frame[k].iat[0], str) for k in wordy):
                 raise ValueError
             cells = _exact(frame.to_numpy()) if is_matrix else frame
             return cells, self._is_regular(body.removeprefix(b"\n"), frame)
@@ -236,7 +236,7 @@ class DelimitedText(Grid):
         """A column's fields, or what `text_column` would make of them, without leaving pandas."""
         import pandas as pd
 
-        if column.dtype.kind != "O" or column.hasnans:
+        if column.hasnans:
             raise ValueError
         raw = np.asarray(column).tolist()
         fields: list[Any] = [*map(str.strip, raw)]  # several times as quick as pandas' own
@@ -301,8 +301,12 @@ class _CleanTable(NamedTuple):
 def clean_table(text: str, separator: str | None) -> _CleanTable | None:
     """The commonest file, which leaves nothing to find out: plain numbers, perhaps below names."""
     first, _, body = text.partition("\n")
+    if not (first or separator):
+        return None
     separator = separator or next((mark for mark in ",\t" if mark in first), " ")
     if not first.translate(_NOT_IN_NUMBERS) and any(map(str.isdigit, first)):
+        if separator != " " and not all(first.split(separator)):  # a title, or an index's names
+            return None
         first, body = "", text
     if re.search('["#%;|]', first) or (matrix := _matrix(body, separator)) is None:
         return None
@@ -311,39 +315,54 @@ def clean_table(text: str, separator: str | None) -> _CleanTable | None:
     return _CleanTable(separator, names, matrix) if are_names or not names else None
 
 
-def _matrix_with_gaps(body: str, separator: str) -> Array | None:
-    """A number stands in for NaN and empty fields. Its sign and exponent join no other digits."""
-    filled = f"\n{body}\n".replace("NaN", _GAP).replace("nan", _GAP)
-    if separator != " ":
-        for pair in [separator * 2] * 2 + ["\n" + separator, separator + "\n"]:
-            filled = filled.replace(pair, _GAP.join(pair))
-    if _GAP in body or (matrix := _matrix(filled[1:], separator)) is None:
+def _matrix(body: str, separator: str) -> Array | None:
+    """Lines of plain numbers and gaps, with no integer that is too long for a double."""
+    for part in body[:_BLOCK], body:
+        if (letters := part.translate(_NOT_IN_NUMBERS)).replace("NaN", "").replace("nan", ""):
+            return None
+    if not body.strip():
         return None
-    gaps = matrix == float(_GAP)
-    if gaps.sum() != filled.count(_GAP) or gaps[:, -1].all() or gaps.all(axis=1).any():
-        return None  # an empty row or last column is dropped
-    matrix[gaps] = np.nan
+    with contextlib.suppress(ValueError, TypeError):
+        matrix = None if letters else _json_matrix(body, separator)
+        return _exact(_matrix_with_gaps(body, separator) if matrix is None else matrix)
+    return None
+
+
+def _matrix_with_gaps(body: str, separator: str) -> Array:
+    """A number stands in for NaN and empty fields. Its sign and exponent join no other digits."""
+    fillings = [(word, _GAP) for word in ("NaN", "nan") if word[0] in body]
+    if separator != " ":
+        pairs = [separator * 2] * 2 + ["\n" + separator, separator + "\n"]
+        fillings += [(pair, _GAP.join(pair)) for pair in pairs]
+    filled, count = f"\n{body}\n", 0
+    for gap, filling in fillings:
+        before, filled = len(filled), filled.replace(gap, filling)
+        count += (len(filled) - before) // (len(filling) - len(gap))
+    if (matrix := _json_matrix(filled[1:], separator) if count else None) is None:
+        matrix = np.loadtxt(filled.split("\n"), float, None, separator.strip(" ") or None, ndmin=2)
+    if count:
+        if np.count_nonzero(gaps := matrix == float(_GAP)) != count or _GAP in body:
+            raise ValueError
+        if gaps[:, -1].all() or gaps.all(axis=1).any():  # an empty row or last column is dropped
+            raise ValueError
+        matrix[gaps] = np.nan
     return matrix
 
 
-def _matrix(body: str, separator: str) -> Array | None:
-    """Lines of plain numbers, none of which is an integer too long for a double."""
-    if any(part.translate(_NOT_IN_NUMBERS) for part in (body[:_BLOCK], body)) or not body.strip():
-        return None
+def _json_matrix(body: str, separator: str) -> Array | None:
     data = body.rstrip("\n").encode()
     mark = b"\t" if separator == " " and " " not in body else separator.encode()
     frame = data.translate(None, b"0123456789+-.eE") + b"\n"
-    columns, rows, numbers = frame.index(b"\n") + 1, frame.count(b"\n"), None
-    if len(frame) == rows * columns and frame == (mark * (columns - 1) + b"\n") * rows:
-        listed = data.replace(mark, b",").replace(b"\n", b",")
-        if (numbers := json_numbers(listed, np.dtype(float))) is None:  # JSON's -0 has no sign
-            numbers = json_numbers((listed + b",").replace(b"-0,", b"-0.0,")[:-1], np.dtype(float))
-    with contextlib.suppress(ValueError, TypeError):
-        if numbers is not None and numbers.size == rows * columns:
-            return _exact(numbers.reshape(rows, columns))
-        blank_or_mark = separator.strip(" ") or None
-        return _exact(np.loadtxt(body.split("\n"), float, None, blank_or_mark, ndmin=2))
-    return None
+    columns, rows = frame.index(b"\n") + 1, frame.count(b"\n")
+    if len(frame) != rows * columns or frame != (mark * (columns - 1) + b"\n") * rows:
+        return None
+    listed = data.replace(mark, b",").replace(b"\n", b",")
+    if (numbers := json_numbers(listed, np.dtype(float))) is None and b"-0" in listed:
+        signed = (listed + b",").replace(b"-0,", b"-0.0,")[:-1]  # JSON's -0 has no sign
+        numbers = json_numbers(signed, np.dtype(float)) if len(signed) > len(listed) else None
+    if numbers is None or numbers.size != rows * columns:
+        return None
+    return numbers.reshape(rows, columns)
 
 
 def with_line_feeds(text: str) -> str:

@@ -287,7 +287,11 @@ class _Finder:
         others = [self._compare(other)[0] for other in self._later]
         below = list(itertools.chain(*others))
         are_years = all(map(_YEAR.fullmatch, fits)) and not any(map(_YEAR.fullmatch, below))
-        has_label = len(fits) < _filled(fields) and not self._recurring(fields)
+        above_gaps = sum(
+            self._kind(field) == "number" and all(map(self._notation.is_missing, column))
+            for field, *column in zip(fields, *self._later, strict=True)
+        )
+        has_label = len(fits) + above_gaps < _filled(fields) and not self._recurring(fields)
         if len(fits) == 1:  # "state,2022"
             fractions = [field for field in below if "." in field or "," in field]
             if not (has_label and are_years and len(fractions) * 2 > len(below)):

@@ -130,6 +130,11 @@ def test_a_long_column_of_text(accent):
     assert (set(table.ok), table.ok.dtype) == ({"TRUE"}, table.note.dtype)
 
 
+def test_an_error_cell_of_libreoffice_in_a_long_column_of_text():
+    table = oc.readtable(written("n,note\n" + "1,red\n2,Err:502\n3,Err:blue\n" * 40))
+    assert table.note.fillna("-").tolist() == ["red", "-", "Err:blue"] * 40
+
+
 def test_text_does_not_settle_the_decimal_mark():
     with pytest.raises(oc.OctaveError, match="may mark decimals or thousands"):
         oc.readtable(written("note;mass\n" + "a;1.234\n" * 30 + "2.5;2\n"))
@@ -378,11 +383,28 @@ def test_gaps_among_numbers(row, expected):
     assert bits(oc.readmatrix(path)[1]) == bits(oc.load(path)[1]) == bits(np.array(expected))
 
 
+@pytest.mark.parametrize("top", ["", "\n", "Measurements\n"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1\t\t2\n3\t4\t\n", [[1, np.nan, 2], [3, 4, np.nan]]),
+        ("5,2020\n,0.5\n,0.25\n", [[5, 2020], [np.nan, 0.5], [np.nan, 0.25]]),
+    ],
+)
+def test_gaps_cost_no_row_and_shift_no_column(top, text, expected):
+    np.testing.assert_array_equal(oc.readmatrix(written(top + text)), expected)
+
+
+def test_a_word_that_starts_like_a_gap_is_no_number():
+    with pytest.raises(oc.OctaveError, match="'NaN1' on line 2 is not a number"):
+        oc.load(written("-7e-77,1\n2,NaN1\n"))
+
+
 def test_a_larger_number_in_another_column_costs_no_integer_its_digits():
     assert oc.readtable(written("id,x\n9007199254740993,1e30\n2,3\n"))["id"][0] == 2**53 + 1
 
 
-@pytest.mark.parametrize("last", ['"a\nb\nc\nd\ne\nf\ng"', "7", "\ufeffred"])
+@pytest.mark.parametrize("last", ['"a\nb\nc\nd\ne\nf\ng"', "7", "\ufeffred", "1" * 22])
 def test_text_is_the_same_wherever_a_long_file_is_cut(last):
     rows = ["red"] * 60 + [last] * 45
     table = oc.readtable(written("note,x\n" + "".join(f"{row},0.5\n" for row in rows)))
