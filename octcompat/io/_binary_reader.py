@@ -54,7 +54,9 @@ class BinaryReader(NativeReader):
         return number
 
     def _text(self) -> str:
-        return self.source.read(self._integer()).decode("utf-8", "surrogateescape")
+        if (text := self.read_name()) is None:
+            raise shortage(4, 0)
+        return text
 
     def _shape(self, first: int) -> Shape:
         """A negative `first` counts the dimensions. In older files it is the number of rows."""
@@ -65,7 +67,11 @@ class BinaryReader(NativeReader):
         return checked_shape(struct.unpack(f"{self._order}{-first}i", self.source.read(-4 * first)))
 
     def read_name(self) -> str | None:
-        return self._text() if self.source.remaining() else None
+        if len(data := self.read(4)) == 4:
+            return self.source.read(self._unpack(data)[0]).decode("utf-8", "surrogateescape")
+        if data:
+            raise shortage(4, len(data))
+        return None
 
     def read_header(self) -> Body:
         if size := self._integer():
