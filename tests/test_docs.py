@@ -99,3 +99,14 @@ def test_reference_covers_the_tables_of_functions(page, module):
     text = hook((ROOT / "docs" / "reference" / f"{page}.md").read_text("utf-8"))
     for row in importlib.import_module(f"octcompat.{module}").FUNCTIONS.values():
         assert f"\n| `{row.attribute}` | " in text
+
+
+def test_the_readme_repeats_the_recorded_speeds():
+    readme, page = (
+        (ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/performance.md")
+    )
+    rows = re.findall(r"^\| (\w+, [\d,]+ x \d+, \[[\d ]+\]) \| (.*) \|$", readme, re.M)
+    assert len(rows) == 3
+    for shape, ratios in rows:
+        recorded = re.findall(rf"\| {re.escape(shape)} relu \|.* (\S+) \|$", page, re.M)
+        assert ratios.split(" | ") == recorded
