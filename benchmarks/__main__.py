@@ -4,6 +4,7 @@ import argparse
 import importlib
 import pkgutil
 import statistics
+from dataclasses import replace
 
 import benchmarks
 from benchmarks.timing import Row, duration, times
@@ -32,11 +33,8 @@ def line(row: Row) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(AREAS)}")
-    parser.add_argument(
-        "--summary",
-        action="store_true",
-        help="only the rows of docs/performance.md; draws its chart",
-    )
+    parser.add_argument("--targets", action="store_true", help="mark rows that miss our targets")
+    parser.add_argument("--summary", action="store_true", help="the rows of docs/performance.md")
     parser.add_argument("--record", action="store_true", help="with --summary: refill that page")
     options = parser.parse_args()
     if options.summary and options.areas:
@@ -57,7 +55,7 @@ def main() -> None:
     with Octave() as octave:
         for area in chosen:
             for row in importlib.import_module(f"benchmarks.{area}").measure(octave):
-                print(line(row), flush=True)
+                print(line(row if options.targets else replace(row, targets={})), flush=True)
                 if "Octave" in row.peers:
                     ratios.setdefault(area, []).append(row.ratio("Octave"))
     if ratios:

@@ -1,4 +1,7 @@
-"""The default search, beside Optuna over scikit-learn's MLP on the same trials."""
+"""The default search, beside Optuna over scikit-learn's MLP with a process for each core.
+
+Each is timed once, on the same 30 trials and five folds. The test errors are ours, then the peer's.
+"""
 
 import time
 import warnings

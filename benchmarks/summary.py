@@ -128,8 +128,8 @@ def report(octave, record: bool) -> None:
     print(about := machine(octave), flush=True)
     rows = list(measure(octave))
     print(f"\n{table(rows)}")
-    draw(rows)
     if record:
+        draw(rows)
         page = PAGE.read_text("utf-8")
         before, after = page[: page.index(BEGIN)], page[page.index(END) :]
         PAGE.write_text(f"{before}{BEGIN}\n\n{table(rows)}\n\n{about}\n\n{after}", "utf-8")

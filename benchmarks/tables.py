@@ -1,4 +1,7 @@
-"""Plain text, CSV and workbooks, beside Octave and pandas, which rounds exactly from 3.1."""
+"""Plain text, CSV and workbooks, beside Octave and pandas.
+
+Before version 3.1, pandas' default parser does not round exactly, which favours it here.
+"""
 
 import contextlib
 import tempfile
