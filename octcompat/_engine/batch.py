@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from octcompat._engine import compiled
-from octcompat._engine.codes import FIRST_BLOCK_ONLY, Activation, Loss, Stage
+from octcompat._engine.codes import FIRST_BLOCK_ONLY, SCORING, Activation, Loss, Stage
 from octcompat._engine.layout import (
     MOST_RUNNERS,
     TILE_ROWS,
@@ -43,8 +43,7 @@ _KEEP_NAN = int(Stage.KEEP_NAN)
 _FORWARD_BITS = Stage.FORWARD | Stage.SLOPES | Stage.KEEP_NAN | Stage.MARK_INPUTS
 _PREDICT = Stage.FORWARD | Stage.OUTPUT
 _PREDICT_AND_MARK = _PREDICT | Stage.MARK_INPUTS
-_SCORE = Stage.FORWARD | Stage.LOSS | Stage.RESTART | Stage.TOTAL
-_DIFFERENTIATE = _SCORE | Stage.TRANSPOSE | Stage.SLOPES | Stage.BACKWARD | Stage.GRADIENT
+_DIFFERENTIATE = SCORING | Stage.TRANSPOSE | Stage.SLOPES | Stage.BACKWARD | Stage.GRADIENT
 _FLOAT64 = np.dtype(np.float64)
 _NO_RESULTS = Results(NO_FLOATS, NO_INTEGERS, NO_FLOATS)
 
@@ -199,7 +198,7 @@ class BatchPass:
 
     def score(self) -> tuple[float, float]:
         """The summed loss and the number of hits, which is NaN if a score is."""
-        self._call(0, self.rows, _SCORE, 1.0, NO_FLOATS)()
+        self._call(0, self.rows, SCORING, 1.0, NO_FLOATS)()
         loss, hits = self.totals.tolist()
         return loss, hits
 

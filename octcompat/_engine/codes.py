@@ -63,4 +63,5 @@ class Stage(IntEnum):
     MARK_INPUTS = 1024  # OUTPUT gives NaN for a row whose inputs are not all finite
 
 
+SCORING = Stage.FORWARD | Stage.LOSS | Stage.RESTART | Stage.TOTAL
 FIRST_BLOCK_ONLY = Stage.TRANSPOSE | Stage.RESTART

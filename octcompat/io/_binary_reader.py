@@ -13,6 +13,7 @@ from octcompat.io._source import Request, Source, checked_shape, shortage
 from octcompat.io._values import (
     CHAR,
     MAX_DIMENSIONS,
+    UTF8,
     Array,
     FileError,
     FunctionHandle,
@@ -68,7 +69,7 @@ class BinaryReader(NativeReader):
 
     def read_name(self) -> str | None:
         if len(data := self.read(4)) == 4:
-            return self.source.read(self._unpack(data)[0]).decode("utf-8", "surrogateescape")
+            return self.source.read(self._unpack(data)[0]).decode(*UTF8)
         if data:
             raise shortage(4, len(data))
         return None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from octcompat.io._everyday import is_trained_network
 from octcompat.io._simplify import as_trained
 from octcompat.io._source import Request
 from octcompat.io._values import Array, FileError, Shape, StructArray, elements_of
@@ -120,7 +121,7 @@ def from_columns(
     for name, column in columns.items():
         for fields, value in zip(rows, column, strict=True):
             fields[name] = value
-    for fields in rows if is_simple and "LayerWeights" in columns else ():
+    for fields in rows if is_simple and is_trained_network(columns) else ():
         as_trained(fields)
     return elements[0] if count == 1 else StructArray(elements, shape, list(columns))
 

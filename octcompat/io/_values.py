@@ -16,6 +16,7 @@ from octcompat._octave.errors import OctaveError
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
+UTF8 = "utf-8", "surrogateescape"  # any bytes come back as they were
 MAX_DEPTH = 100
 MAX_DIMENSIONS = 32
 CHAR = np.dtype("S1")
@@ -172,11 +173,11 @@ def saved_properties(saved: MatlabObject) -> dict[str, Any]:
 
 
 def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    return text.encode(*UTF8)
 
 
 def decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
+    return data.decode(*UTF8)
 
 
 def as_latin1(strings: list[str]) -> list[str]:

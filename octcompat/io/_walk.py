@@ -18,7 +18,7 @@ import numpy as np
 
 from octcompat.io._simplify import as_trained, simple_cell, simplify, simplify_element
 from octcompat.io._source import Request, Source, shortage, too_deep
-from octcompat.io._values import MAX_DEPTH, Array, Shape, cell
+from octcompat.io._values import MAX_DEPTH, UTF8, Array, Shape, cell
 
 SMALL_BYTES = 2**13
 _LONGEST_HEADER = 2**12
@@ -35,7 +35,6 @@ Form: TypeAlias = Literal["exact", "simple", "element", "column"]
 Make: TypeAlias = Callable[[], Any]
 Parse: TypeAlias = Callable[[Form], tuple[str, "Body"]]  # reads a header, and any name in it
 
-_UTF8 = "utf-8", "surrogateescape"
 _FINISH = {"simple": simplify, "element": simplify_element}
 _INSIDE_CELL: dict[Form, Form] = {"exact": "exact", "column": "simple"}
 
@@ -108,7 +107,7 @@ def prepare(body: Body, form: Form) -> Known:
     if isinstance(body, Text):
         data, decode = memoryview(buffer)[: body.size], body.decode
         utf8 = partial(str, data) if body.padding else buffer.decode  # which is quicker
-        known.make = partial(decode, data) if decode else partial(utf8, *_UTF8)
+        known.make = partial(decode, data) if decode else partial(utf8, *UTF8)
         known.bulk = partial(_strings, decode)
         return known
     shape, dtype = body.shape, body.dtype
@@ -130,7 +129,7 @@ def prepare(body: Body, form: Form) -> Known:
 
 def _strings(decode: Callable[[bytes], str] | None, items: Array) -> Iterable[str]:
     data = items.tolist()
-    return map(decode, data) if decode else map(bytes.decode, data, *map(repeat, _UTF8))
+    return map(decode, data) if decode else map(bytes.decode, data, *map(repeat, UTF8))
 
 
 def _matrices(view: Array, dtype: np.dtype[Any], items: Array) -> Array:

@@ -315,7 +315,8 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
         where = f" It is assigned at {places[-1].file}:{places[-1].line}." if places else ""
         report.detail = found.cause + where
     elif found.verdict == "rounding":
-        names = ", ".join(found.rounded[:3]) + ", ..." * (len(found.rounded) > 3)
+        more = len(found.rounded) - 3
+        names = ", ".join(found.rounded[:3]) + f" and {more} more" * (more > 0)
         report.detail += f" The last digits differ in {names or 'the text'}."
 
 

@@ -7,7 +7,7 @@ sample. Rows 0 and 1 of the scratch block take turns as the current and the prev
 import math
 from typing import NamedTuple
 
-from octcompat._engine.codes import Activation, Stage
+from octcompat._engine.codes import SCORING, Activation
 from octcompat._engine.compiler import IndexPointer, Pointer, linked, record_kernel, subroutine
 from octcompat._engine.kernels.activations import activate, differentiate
 from octcompat._engine.kernels.batch import sweep_alone
@@ -33,7 +33,6 @@ from octcompat._engine.records import Data, Descent, Results, Sweep, Visits, Wor
 
 _PREFETCH_AHEAD = 6
 _FEW_ROWS, _FEW_COLUMNS = 16, 8  # of a matrix in which finding rows to skip does not pay
-_SCORING = int(Stage.FORWARD | Stage.LOSS | Stage.TOTAL | Stage.RESTART)
 
 
 class Turn(NamedTuple):
@@ -199,7 +198,7 @@ def descend(
 def score_snapshots(workspace: Workspace, data: Data, totals: Floats) -> None:
     """The workspace holds a set of parameters for each pair of totals. NaN hits mean divergence."""
     layers, depth, snapshots, memory, block_rows = with_pointers(workspace)
-    epochs, scoring = len(totals) // 2, Sweep(_SCORING, 0, data.rows, 0, depth, 1.0)
+    epochs, scoring = len(totals) // 2, Sweep(SCORING, 0, data.rows, 0, depth, 1.0)
     size = len(workspace.parameters) // epochs
     for epoch in range(epochs):
         parameters, sums = at(snapshots, epoch * size), at(start_of(totals), 2 * epoch)
