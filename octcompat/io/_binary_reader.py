@@ -68,7 +68,7 @@ class BinaryReader(NativeReader):
         return checked_shape(struct.unpack(f"{self._order}{-first}i", self.source.read(-4 * first)))
 
     def read_name(self) -> str | None:
-        if len(data := self.read(4)) == 4:
+        if len(data := self.read(4)) == 4:  # quicker than `remaining` and then `_integer`
             return self.source.read(self._unpack(data)[0]).decode(*UTF8)
         if data:
             raise shortage(4, len(data))

@@ -160,8 +160,7 @@ def _destination(file: Path, output: Path, notebook: bool, is_folder: bool = Fal
 
 def _check_free(targets: Sequence[Path], force: bool) -> None:
     if found := [str(one) for one in targets if os.path.lexists(one) and not force]:
-        more = f", and {len(found) - 3} more" * (len(found) > 3)
-        raise OctaveError(f"Already there, so kept: {', '.join(found[:3])}{more}. Use --force.")
+        raise OctaveError(f"Already there, so kept: {_first_few(found, ', and')}. Use --force.")
 
 
 def _write(module: Module, target: Path) -> None:
@@ -315,9 +314,13 @@ def _judge(trials: Trials, trial: Trial, original: Run | str, report: Report) ->
         where = f" It is assigned at {places[-1].file}:{places[-1].line}." if places else ""
         report.detail = found.cause + where
     elif found.verdict == "rounding":
-        more = len(found.rounded) - 3
-        names = ", ".join(found.rounded[:3]) + f" and {more} more" * (more > 0)
+        names = _first_few(found.rounded, " and")
         report.detail += f" The last digits differ in {names or 'the text'}."
+
+
+def _first_few(names: Sequence[str], conjunction: str) -> str:
+    shown, rest = names[:3], names[3:]
+    return ", ".join(shown) + (f"{conjunction} {len(rest)} more" if rest else "")
 
 
 def _counted(count: int, noun: str) -> str:
